@@ -1,0 +1,58 @@
+add_library(labbench_protocol STATIC
+  protocol/channel.cpp
+  protocol/descriptor.cpp
+  protocol/fields.cpp
+  protocol/gemm_spec.cpp
+  protocol/messages.cpp
+  protocol/sha256.cpp
+  protocol/units.cpp)
+target_link_libraries(labbench_protocol PUBLIC labbench_headers)
+target_compile_options(labbench_protocol PRIVATE ${LABBENCH_PLAIN_CODE})
+target_compile_definitions(labbench_protocol PUBLIC
+  LABBENCH_VERSION="${PROJECT_VERSION}" LABBENCH_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
+
+add_library(labbench_agent STATIC
+  heat/heat.cpp
+  heat/runner.cpp
+  heat/waves.cpp
+  heat/worker.cpp
+  probe/cgroup.cpp
+  probe/machine.cpp
+  probe/topology.cpp
+  server.cpp
+  system/affinity.cpp
+  system/cache_flush.cpp
+  system/child_process.cpp
+  system/files.cpp
+  system/machine_lock.cpp
+  system/shared_memory.cpp
+  system/this_process.cpp
+  workloads/gemm/checker.cpp
+  workloads/gemm/runner.cpp
+  workloads/gemm/worker.cpp
+  workloads/roof/probes.cpp
+  workloads/roof/roof.cpp
+  workloads/workloads.cpp)
+target_link_libraries(labbench_agent PUBLIC labbench_protocol labbench_kernels)
+
+add_library(labbench_agent_main OBJECT main.cpp)
+target_link_libraries(labbench_agent_main PUBLIC labbench_agent)
+
+# One source, linked twice. Sanitizers cannot be linked statically.
+set(linkages dynamic)
+if(NOT LABBENCH_SANITIZERS)
+  list(APPEND linkages static)
+endif()
+add_custom_target(labbench-agents)
+foreach(linkage ${linkages})
+  set(agent labbench-agent-${linkage})
+  add_executable(${agent})
+  target_link_libraries(${agent} PRIVATE labbench_agent_main labbench_kernels_${linkage})
+  if(NOT LABBENCH_SANITIZERS)
+    target_link_options(${agent} PRIVATE -static-libstdc++ -static-libgcc $<$<CONFIG:Release>:-s>)
+  endif()
+  set_target_properties(${agent} PROPERTIES
+    OUTPUT_NAME labbench-agent-${CMAKE_SYSTEM_PROCESSOR}-${linkage}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/labbench)
+  add_dependencies(labbench-agents ${agent})
+endforeach()

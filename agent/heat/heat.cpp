@@ -1,0 +1,92 @@
+#include "agent/heat/heat.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/heat/waves.h"
+
+namespace labbench::agent {
+namespace {
+
+// Beyond this, another round tells more than another lap.
+constexpr double kMostLaps = 8;
+
+}  // namespace
+
+template <class Step>
+void Heat::attempt(std::size_t run, const Step& step) {
+  if (failures_[run]) return;
+  try {
+    step(*runners_[run]);
+  } catch (...) {
+    failures_[run] = current_failure();
+    runners_[run].reset();
+  }
+}
+
+Heat::Heat(std::vector<std::unique_ptr<Runner>> runners, std::uint64_t order_seed, double round_s,
+           double available_bytes)
+    : runners_(std::move(runners)),
+      needs_(runners_.size()),
+      failures_(runners_.size()),
+      random_(order_seed, 0),
+      round_s_(round_s),
+      available_bytes_(available_bytes) {
+  for (std::size_t run = 0; run < runners_.size(); ++run) {
+    attempt(run, [&](Runner& runner) {
+      needs_[run] = runner.memory_need();
+      require_memory(needs_[run], available_bytes);
+    });
+  }
+}
+
+RoundDone Heat::run_round() {
+  std::vector<std::size_t> order;
+  for (std::size_t run = 0; run < runners_.size(); ++run) {
+    if (!failures_[run]) order.push_back(run);
+  }
+  random_.shuffle(order);
+  const auto waves = split_into_waves(needs_, order, available_bytes_);
+
+  RoundDone done{std::vector<RunResult>(runners_.size())};
+  for (std::size_t number = 0; number < waves.size(); ++number) {
+    run_wave(waves[number], static_cast<int>(number), done);
+    if (waves.size() == 1) break;
+    for (const std::size_t run : waves[number]) attempt(run, [](Runner& it) { it.release(); });
+  }
+  for (std::size_t run = 0; run < runners_.size(); ++run) {
+    RunResult& result = done.results[run];
+    if (failures_[run]) {
+      result = {.failure = failures_[run]};
+    } else if (first_round_) {
+      result.facts = runners_[run]->facts();
+    }
+  }
+  first_round_ = false;
+  return done;
+}
+
+void Heat::run_wave(std::vector<std::size_t> wave, int number, RoundDone& done) {
+  double longest_turn_s = 0;
+  for (const std::size_t run : wave) {
+    attempt(run, [&](Runner& runner) {
+      runner.start(inputs_, done.results[run].round.emplace(Round{.wave = number}));
+      longest_turn_s = std::max(longest_turn_s, runner.turn_s());
+    });
+  }
+  const double laps = std::clamp(round_s_ / std::max(longest_turn_s, 1e-9), 1.0, kMostLaps);
+  for (int lap = 0; lap < static_cast<int>(laps); ++lap) {
+    random_.shuffle(wave);
+    for (const std::size_t run : wave) {
+      attempt(run, [&](Runner& runner) {
+        runner.take_turn(std::chrono::nanoseconds(Clock::now() - began_).count(),
+                         *done.results[run].round);
+      });
+    }
+  }
+  for (const std::size_t run : wave) {
+    attempt(run, [&](Runner& runner) { runner.finish(*done.results[run].round); });
+  }
+}
+
+}  // namespace labbench::agent

@@ -1,0 +1,21 @@
+#include "agent/heat/runner.h"
+
+#include <new>
+
+#include "kernels/kernel.h"
+
+namespace labbench::agent {
+
+Failure current_failure() {
+  try {
+    throw;
+  } catch (const RunFailure& failure) {
+    return {failure.reason, failure.what()};
+  } catch (const kernels::Unsupported& lack) {
+    return {Reason::unsupported, lack.what()};
+  } catch (const std::bad_alloc&) {
+    return {Reason::out_of_memory, "an allocation failed; free some memory or use a smaller size"};
+  }
+}
+
+}  // namespace labbench::agent

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/probe/machine.h"
+#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/failure.h"
+#include "agent/protocol/raw.h"
+
+namespace labbench::agent {
+
+// What runners may use of the agent.
+struct Bench {
+  Machine machine;
+  std::string worker_program;
+  // Of each library that was asked about. Finding out takes a worker, and hashing takes time.
+  std::map<std::string, std::vector<DeviceFile>> known_files;
+};
+
+// Inputs that several runs of a heat have in common. Each lives while some runner holds it.
+class SharedInputs {
+ public:
+  template <class T, class... Arguments>
+  std::shared_ptr<T> get(const std::string& key, const Arguments&... arguments) {
+    auto input = std::static_pointer_cast<T>(inputs_[key].lock());
+    if (!input) inputs_[key] = input = std::make_shared<T>(arguments...);
+    return input;
+  }
+
+ private:
+  std::map<std::string, std::weak_ptr<void>> inputs_;
+};
+
+struct MemoryNeed {
+  double own_bytes = 0;
+  double shared_bytes = 0;  // needed once for all runs with this key
+  std::string shared_key;
+};
+
+// One run's part in a heat. In each round it is started, takes turns and is finished, and between
+// these calls none of its threads runs. Any call may throw RunFailure.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  [[nodiscard]] virtual MemoryNeed memory_need() const = 0;
+  // The device's files that the result depends on. Throws if the device lacks something.
+  virtual std::vector<DeviceFile> inspect() = 0;
+
+  // Starts a fresh worker, which prepares and warms up.
+  virtual void start(SharedInputs& inputs, Round& round) = 0;
+  // Once started: about how long a turn takes.
+  [[nodiscard]] virtual double turn_s() const = 0;
+  // Adds to round.turns. `start_ns` is the heat's clock.
+  virtual void take_turn(std::int64_t start_ns, Round& round) = 0;
+  // Ends the worker.
+  virtual void finish(Round& round) = 0;
+  // Frees the memory that it would keep for the next round.
+  virtual void release() = 0;
+
+  // After the first round.
+  [[nodiscard]] virtual Facts facts() const = 0;
+};
+
+// The exception being handled, as one run's failure. A fault of the agent's own, such as a failed
+// system call, says nothing about the run and is thrown on.
+Failure current_failure();
+
+}  // namespace labbench::agent

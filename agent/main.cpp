@@ -1,0 +1,48 @@
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "agent/protocol/descriptor.h"
+#include "agent/server.h"
+#include "agent/system/affinity.h"
+#include "agent/system/this_process.h"
+#include "agent/workloads/workloads.h"
+
+namespace {
+
+constexpr const char* kUsage =
+    "This program is started by labbench, and talks to it on standard input and output.\n"
+    "  serve [WORKER]   answer a host; WORKER is a wrapper to start workers through\n"
+    "  worker WORKLOAD  be one of the agent's workers\n";
+
+int run(const std::vector<std::string>& arguments) {
+  using namespace labbench;
+  if (arguments.size() == 2 && arguments[0] == "worker") {
+    agent::workload_named(arguments[1]).work();
+  } else if (!arguments.empty() && arguments.size() <= 2 && arguments[0] == "serve") {
+    agent::live_as_long_as(STDIN_FILENO);
+    // Through /proc, workers are this very build even if the file is replaced meanwhile.
+    agent::Bench bench{agent::Machine("/", agent::allowed_cpus()),
+                       arguments.size() == 2 ? arguments[1] : "/proc/self/exe"};
+    DescriptorStream stream(STDIN_FILENO, STDOUT_FILENO);
+    Channel channel(stream);
+    agent::serve_host(channel, bench);
+  }
+  std::fputs(kUsage, stderr);
+  return 2;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run({argv + 1, argv + argc});
+  } catch (const labbench::LinkLost&) {
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "labbench-agent: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,116 @@
+#include "agent/probe/machine.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+#include <string>
+
+#include "agent/system/files.h"
+#include "agent/system/this_process.h"
+#include "kernels/cpu/routines.h"
+
+namespace labbench::agent {
+namespace {
+
+#ifdef __clang__
+constexpr std::string_view kCompiler = __VERSION__;
+#else
+constexpr std::string_view kCompiler = "GCC " __VERSION__;
+#endif
+
+std::string arm_core_name(std::string_view implementer, std::string_view part) {
+  static const std::map<std::string_view, std::string_view> kArmParts{
+      {"0xd03", "Cortex-A53"},  {"0xd05", "Cortex-A55"}, {"0xd07", "Cortex-A57"},
+      {"0xd08", "Cortex-A72"},  {"0xd0b", "Cortex-A76"}, {"0xd0c", "Neoverse-N1"},
+      {"0xd40", "Neoverse-V1"}, {"0xd41", "Cortex-A78"}, {"0xd42", "Cortex-A78AE"},
+      {"0xd49", "Neoverse-N2"}, {"0xd4f", "Neoverse-V2"}};
+  const auto known = kArmParts.find(part);
+  if (implementer == "0x41" && known != kArmParts.end()) return std::string(known->second);
+  return "implementer " + std::string(implementer) + " part " + std::string(part);
+}
+
+// On Arm "model name" is absent or generic, and a chip can have several kinds of core.
+std::string cpu_model(std::string_view cpuinfo) {
+  std::set<std::string_view> parts;
+  for (const std::string_view line : split(cpuinfo, '\n')) {
+    if (line.starts_with("CPU part")) parts.insert(value_of(line, "CPU part"));
+  }
+  std::string model(parts.empty() ? value_of(cpuinfo, "model name") : "");
+  for (const std::string_view part : parts) {
+    if (!model.empty()) model += " + ";
+    model += arm_core_name(value_of(cpuinfo, "CPU implementer"), part);
+  }
+  return model.empty() ? "unknown" : model;
+}
+
+// From "always [madvise] never".
+std::optional<std::string> chosen_option(const std::string& options) {
+  const std::size_t open = options.find('[');
+  if (open == std::string::npos) return {};
+  return options.substr(open + 1, options.find(']') - open - 1);
+}
+
+}  // namespace
+
+Machine::Machine(const std::filesystem::path& root, const std::vector<int>& allowed_cpus)
+    : root_(root), allowed_cpus_(allowed_cpus), topology_(root, allowed_cpus), cgroup_(root) {}
+
+Environment Machine::environment() const {
+  const std::string cpuinfo = read_text(root_ / "proc/cpuinfo");
+  const std::string board(value_of(cpuinfo, "Model"));
+  const std::string os(value_of(read_text(root_ / "etc/os-release"), "PRETTY_NAME"));
+  const SystemName name = system_name();
+  const kernels::Isa isa = kernels::best_isa();
+  return {
+      .hostname = name.hostname,
+      .arch = LABBENCH_ARCH,
+      .cpu_model = cpu_model(cpuinfo),
+      .board = board.empty() ? std::nullopt : std::optional(board),
+      .isa = std::string(name_of(isa)),
+      .vector_bits = static_cast<int>(routines_for(isa).lanes * 32),
+      .cpus = cpu_list_text(allowed_cpus_),
+      .core_kinds = topology_.core_kinds(),
+      .caches = topology_.cache_kinds(),
+      .memory_bytes =
+          kilobyte_value_in_bytes(read_text(root_ / "proc/meminfo"), "MemTotal").value_or(0),
+      .page_bytes = page_bytes(),
+      .transparent_huge_pages =
+          chosen_option(read_text(root_ / "sys/kernel/mm/transparent_hugepage/enabled")),
+      .cpu_quota_cores = cgroup_.cpu_quota_cores(),
+      .memory_limit_bytes = cgroup_.memory_limit_bytes(),
+      .os = os.empty() ? "unknown" : os,
+      .os_kernel = name.kernel,
+      .compiler = std::string(kCompiler),
+      .agent_version = LABBENCH_VERSION,
+      .agent_linkage = is_statically_linked() ? "static" : "dynamic",
+      .agent_sha256 = file_sha256("/proc/self/exe"),
+  };
+}
+
+std::vector<int> Machine::cpus_for(const RunSpec& spec) const {
+  if (const auto* count = std::get_if<std::int64_t>(spec.parameters.find("threads"))) {
+    return topology_.place(static_cast<std::size_t>(*count));
+  }
+  std::size_t threads = topology_.cpu_count();
+  if (const auto quota = cgroup_.cpu_quota_cores()) {
+    threads = std::clamp<std::size_t>(static_cast<std::size_t>(*quota), 1, threads);
+  }
+  return topology_.place(threads);
+}
+
+double Machine::available_memory_bytes() const {
+  std::uint64_t bytes = std::numeric_limits<std::size_t>::max();
+  for (const auto& limit :
+       {kilobyte_value_in_bytes(read_text(root_ / "proc/meminfo"), "MemAvailable"),
+        cgroup_.memory_room_bytes(), address_space_limit_bytes()}) {
+    bytes = std::min(bytes, limit.value_or(bytes));
+  }
+  return static_cast<double>(bytes);
+}
+
+std::optional<std::uint64_t> Machine::out_of_memory_kills() const {
+  return leading_number(value_of(read_text(root_ / "proc/vmstat"), "oom_kill"));
+}
+
+}  // namespace labbench::agent

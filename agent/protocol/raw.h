@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+// What the agent saw. The host derives every metric from these.
+namespace labbench {
+
+// Calls that one worker made while all the others were stopped.
+struct Turn {
+  std::int64_t start_ns = 0;  // since the heat began
+  std::int64_t calls = 0;
+  std::int64_t timed_ns = 0;
+  std::optional<int> probe;  // which of RoofFacts::probes
+
+  void members(auto&& visit) {
+    visit("start_ns", start_ns);
+    visit("calls", calls);
+    visit("timed_ns", timed_ns);
+    visit("probe", probe);
+  }
+};
+
+// The life of one worker process.
+struct Round {
+  int wave = 0;  // workers of one wave existed together and took turns; see Heat
+  std::optional<std::int64_t> prepare_ns;
+  std::optional<std::uint64_t> huge_page_bytes;
+  std::optional<std::uint64_t> resident_bytes;
+  std::optional<double> worst_residual;  // of any checked call, as a share of its tolerance
+  std::vector<Turn> turns;
+
+  void members(auto&& visit) {
+    visit("wave", wave);
+    visit("prepare_ns", prepare_ns);
+    visit("huge_page_bytes", huge_page_bytes);
+    visit("resident_bytes", resident_bytes);
+    visit("worst_residual", worst_residual);
+    visit("turns", turns);
+  }
+};
+
+// Sums of squares over a seeded sample of outputs, with references computed in fp64.
+struct Accuracy {
+  std::uint64_t outputs = 0;
+  double reference = 0;  // from the weights as the kernel's format rounds them
+  double error = 0;      // the kernel's outputs less those
+  double fp32_reference = 0;
+  double format_error = 0;  // the rounded weights' outputs less the fp32 weights'
+
+  void members(auto&& visit) {
+    visit("outputs", outputs);
+    visit("reference_squares", reference);
+    visit("error_squares", error);
+    visit("fp32_reference_squares", fp32_reference);
+    visit("format_error_squares", format_error);
+  }
+};
+
+struct GemmFacts {
+  static constexpr std::string_view kName = "gemm";
+  std::string code_path;
+  std::optional<std::string> caveat;
+  std::string weight_format;
+  std::string activation_format = "fp32";
+  std::string accumulator_format = "fp32";
+  std::string output_format = "fp32";
+  std::uint64_t nonzeros = 0;
+  std::uint64_t stored_weights = 0;
+  std::uint64_t weight_bytes = 0;
+  double tolerance = 0;  // of a column's residual, for activations whose RMS is 1
+  double clock_read_ns = 0;
+  std::string output_sha256;
+  Accuracy accuracy;
+
+  void members(auto&& visit) {
+    visit("code_path", code_path);
+    visit("caveat", caveat);
+    visit("weight_format", weight_format);
+    visit("activation_format", activation_format);
+    visit("accumulator_format", accumulator_format);
+    visit("output_format", output_format);
+    visit("nonzeros", nonzeros);
+    visit("stored_weights", stored_weights);
+    visit("weight_bytes", weight_bytes);
+    visit("tolerance", tolerance);
+    visit("clock_read_ns", clock_read_ns);
+    visit("output_sha256", output_sha256);
+    visit("accuracy", accuracy);
+  }
+};
+
+// One way of loading one part of the machine. All amounts are totals over the threads.
+struct RoofProbe {
+  std::string roof;  // "fp32", "l1", "l2", "l3" or "dram"
+  std::uint64_t flops_per_call = 0;
+  std::uint64_t bytes_per_call = 0;
+  std::optional<std::uint64_t> capacity_bytes;  // of this cache level
+  int streams = 0;
+  bool prefetch = false;
+
+  void members(auto&& visit) {
+    visit("roof", roof);
+    visit("flops_per_call", flops_per_call);
+    visit("bytes_per_call", bytes_per_call);
+    visit("capacity_bytes", capacity_bytes);
+    visit("streams", streams);
+    visit("prefetch", prefetch);
+  }
+};
+
+struct RoofFacts {
+  static constexpr std::string_view kName = "roof";
+  std::string code_path;
+  std::vector<RoofProbe> probes;
+
+  void members(auto&& visit) {
+    visit("code_path", code_path);
+    visit("probes", probes);
+  }
+};
+
+// What holds for all rounds of a run.
+struct Facts {
+  std::vector<int> cpus;  // where each thread was pinned
+  std::variant<GemmFacts, RoofFacts> workload;
+
+  void members(auto&& visit) {
+    visit("cpus", cpus);
+    visit("workload", workload);
+  }
+};
+
+}  // namespace labbench

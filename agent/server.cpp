@@ -1,0 +1,95 @@
+#include "agent/server.h"
+
+#include <optional>
+
+#include "agent/heat/heat.h"
+#include "agent/heat/waves.h"
+#include "agent/protocol/messages.h"
+#include "agent/system/machine_lock.h"
+#include "agent/system/this_process.h"
+#include "agent/workloads/workloads.h"
+
+namespace labbench::agent {
+namespace {
+
+class Server {
+ public:
+  Server(Channel& channel, Bench& bench) : channel_(channel), bench_(bench) {}
+
+  void operator()(const Hello& hello) {
+    if (hello.protocol != kProtocolVersion) {
+      throw std::runtime_error(
+          "the agent and the host are of different versions; build both again");
+    }
+    // All are expanded first, so that their order does not matter.
+    Fields expanded;
+    for (const auto& [name, value] : hello.variables) {
+      expanded.set(name, expand_variables(to_text(value)));
+    }
+    for (const auto& [name, value] : expanded) set_variable(name, to_text(value));
+    reply(Welcome{bench_.machine.environment()});
+  }
+
+  void operator()(const Inspect& inspect) {
+    const double available_bytes = bench_.machine.available_memory_bytes();
+    Inspection inspection;
+    for (const RunSpec& spec : inspect.runs) {
+      Finding& finding = inspection.findings.emplace_back();
+      try {
+        const auto runner = runner_for(spec);
+        finding.files = runner->inspect();
+        require_memory(runner->memory_need(), available_bytes);
+      } catch (...) {
+        finding.failure = current_failure();
+      }
+    }
+    reply(std::move(inspection));
+  }
+
+  void operator()(const OpenHeat& open) {
+    (*this)(CloseHeat{});
+    lock_.emplace([&] { reply(Waiting{}); });
+    std::vector<std::unique_ptr<Runner>> runners;
+    runners.reserve(open.runs.size());
+    for (const RunSpec& spec : open.runs) runners.push_back(runner_for(spec));
+    heat_.emplace(std::move(runners), open.order_seed, open.round_s,
+                  bench_.machine.available_memory_bytes());
+    reply(HeatOpened{});
+  }
+
+  void operator()(const RunRound& /*request*/) { reply(heat_.value().run_round()); }
+
+  void operator()(const CloseHeat& /*request*/) {
+    heat_.reset();
+    lock_.reset();
+  }
+
+ private:
+  void reply(const Reply& message) { channel_.send(encode(message)); }
+
+  std::unique_ptr<Runner> runner_for(const RunSpec& spec) {
+    return workload_named(spec.workload).make_runner(spec, bench_);
+  }
+
+  Channel& channel_;
+  Bench& bench_;
+  std::optional<MachineLock> lock_;
+  std::optional<Heat> heat_;
+};
+
+}  // namespace
+
+void serve_host(Channel& channel, Bench& bench) {
+  Server server(channel, bench);
+  while (true) {
+    const std::string request = channel.receive();
+    try {
+      std::visit(server, decode_request(request));
+    } catch (const std::exception& error) {
+      channel.send(encode(Reply(Failure{Reason::error, error.what()})));
+      throw LinkLost(error.what());
+    }
+  }
+}
+
+}  // namespace labbench::agent

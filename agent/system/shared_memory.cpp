@@ -1,0 +1,31 @@
+#include "agent/system/shared_memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <new>
+
+namespace labbench::agent {
+
+SharedFloats::SharedFloats(Descriptor file, bool writable) : file_(std::move(file)) {
+  const auto bytes = static_cast<std::size_t>(lseek(file_.get(), 0, SEEK_END));
+  // Populated, so that page faults fall neither in a timed preparation nor between calls.
+  void* address = mmap(nullptr, bytes, writable ? PROT_READ | PROT_WRITE : PROT_READ,
+                       MAP_SHARED | MAP_POPULATE, file_.get(), 0);
+  if (address == MAP_FAILED) throw std::bad_alloc();
+  mapping_ = {address, kernels::Unmap{bytes}};
+}
+
+SharedFloats SharedFloats::create(std::size_t count) {
+  Descriptor file(memfd_create("labbench", MFD_CLOEXEC));
+  if (file.get() < 0 || ftruncate(file.get(), static_cast<off_t>(count * sizeof(float))) != 0) {
+    throw_errno("cannot make shared memory");
+  }
+  return {std::move(file), true};
+}
+
+SharedFloats SharedFloats::attach(int descriptor, bool writable) {
+  return {Descriptor(descriptor), writable};
+}
+
+}  // namespace labbench::agent

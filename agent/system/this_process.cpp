@@ -1,0 +1,96 @@
+#include "agent/system/this_process.h"
+
+#include <poll.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "agent/protocol/descriptor.h"
+
+namespace labbench::agent {
+namespace {
+
+std::string variable(std::string_view name) {
+  const char* value = std::getenv(std::string(name).c_str());
+  return value == nullptr ? "" : value;
+}
+
+std::string expand_part(std::string_view part) {
+  constexpr std::string_view kNameLetters =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+  std::string expanded;
+  if (part == "~" || part.starts_with("~/")) {
+    expanded = variable("HOME");
+    part.remove_prefix(1);
+  }
+  while (!part.empty()) {
+    const bool braced = part.starts_with("${");
+    const std::size_t begin = braced ? 2 : 1;
+    const std::size_t end = std::min(part.find_first_not_of(kNameLetters, begin), part.size());
+    if (part[0] == '$' && end > begin && (!braced || part.substr(end).starts_with('}'))) {
+      expanded += variable(part.substr(begin, end - begin));
+      part.remove_prefix(braced ? end + 1 : end);
+    } else {
+      expanded += part[0];
+      part.remove_prefix(1);
+    }
+  }
+  return expanded;
+}
+
+}  // namespace
+
+void live_as_long_as(int descriptor) {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, there would be no waiting for workers
+  std::thread([descriptor] {
+    pollfd watched{.fd = descriptor, .events = POLLRDHUP};
+    while (poll(&watched, 1, -1) <= 0) {
+    }
+    _exit(0);
+  }).detach();
+}
+
+std::string expand_variables(std::string_view text) {
+  std::string result;
+  bool first = true;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(':', start), text.size());
+    const std::string part = expand_part(text.substr(start, end - start));
+    if (!part.empty() || end == start) {
+      if (!std::exchange(first, false)) result += ':';
+      result += part;
+    }
+    start = end + 1;
+  }
+  return result;
+}
+
+void set_variable(const std::string& name, const std::string& value) {
+  if (setenv(name.c_str(), value.c_str(), 1) != 0) throw_errno("cannot set the variable " + name);
+}
+
+bool is_statically_linked() { return getauxval(AT_BASE) == 0; }
+
+std::optional<std::uint64_t> address_space_limit_bytes() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return {};
+  return limit.rlim_cur;
+}
+
+std::uint64_t page_bytes() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)); }
+
+SystemName system_name() {
+  utsname name{};
+  uname(&name);
+  return {name.nodename, std::string(name.sysname) + " " + name.release + " " + name.machine};
+}
+
+}  // namespace labbench::agent

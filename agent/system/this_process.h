@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace labbench::agent {
+
+// Makes broken pipes and size limits errors to handle, and ends the process, whatever it is doing
+// then, when the other end of `descriptor` closes.
+void live_as_long_as(int descriptor);
+
+// Replaces $NAME and ${NAME}, and ~ at the start of the text or of a part between colons. A part
+// that expands to nothing goes with its colon: in a search path it would mean the current folder.
+std::string expand_variables(std::string_view text);
+
+void set_variable(const std::string& name, const std::string& value);
+
+bool is_statically_linked();
+std::optional<std::uint64_t> address_space_limit_bytes();
+std::uint64_t page_bytes();
+
+struct SystemName {
+  std::string hostname;
+  std::string kernel;
+};
+SystemName system_name();
+
+}  // namespace labbench::agent

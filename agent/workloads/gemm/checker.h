@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "agent/protocol/raw.h"
+#include "kernels/matrix/matrix.h"
+#include "kernels/matrix/number_format.h"
+#include "kernels/matrix/random.h"
+
+namespace labbench::agent::gemm {
+
+// Checks Y = W X in O((M + K) N), against W as `format` rounds it.
+//
+// With a secret vector u, each column must have u'Y = (u'W) X to within what fp32 rounding can
+// explain. The entries of u have random signs, and sizes from 1 to 2 over their row's norm, so that
+// every output weighs about the same and two wrong ones cannot cancel. The tolerance is
+// statistical: the worst-case bound is so wide that it would pass a product computed in bf16.
+class Checker {
+ public:
+  Checker(kernels::MatrixView weights, kernels::Format format, std::uint64_t secret);
+
+  // For a column of X whose RMS is 1.
+  [[nodiscard]] double tolerance() const { return tolerance_; }
+
+  // Returns the worst residual as a share of its tolerance, or throws a wrong-result RunFailure.
+  // A few outputs of a secret row are also checked one by one.
+  double check(std::span<const float> x, std::span<const float> y);
+
+  // On a sample of outputs that depends on `seed` alone.
+  [[nodiscard]] Accuracy accuracy(std::span<const float> x, std::span<const float> y,
+                                  std::uint64_t seed) const;
+
+ private:
+  double check_samples(std::span<const float> x, std::span<const float> y,
+                       const std::vector<double>& column_rms);
+
+  kernels::MatrixView weights_;
+  kernels::Format format_;
+  kernels::Random random_;
+  std::vector<double> u_;
+  std::vector<double> u_times_weights_;
+  double tolerance_ = 0;
+};
+
+// Of the floats as little-endian bytes, with -0 read as +0.
+std::string output_sha256(std::span<const float> y);
+
+}  // namespace labbench::agent::gemm

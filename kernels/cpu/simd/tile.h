@@ -1,0 +1,69 @@
+#pragma once
+
+#include "kernels/cpu/simd/vector.h"
+
+namespace labbench::kernels {
+namespace {
+
+// kRows x kVectors vectors of sums, meant to live in registers.
+template <size_t kRows, size_t kVectors, class D = Tag>
+struct Tile {
+  static constexpr size_t kStep = hn::MaxLanes(D());
+  hn::Vec<D> sums[kRows][kVectors];
+
+  template <class Body>
+  HWY_INLINE static void for_each(const Body& body) {
+    LABBENCH_UNROLLED
+    for (size_t row = 0; row < kRows; ++row) {
+      LABBENCH_UNROLLED
+      for (size_t at = 0; at < kVectors; ++at) body(row, at);
+    }
+  }
+
+  HWY_INLINE void clear() {
+    for_each([&](size_t row, size_t at) { sums[row][at] = hn::Zero(D()); });
+  }
+
+  // `address_of(row)` says where a row lies in memory.
+  template <class Address>
+  HWY_INLINE void load(const Address& address_of) {
+    for_each([&](size_t row, size_t at) {
+      sums[row][at] = hn::LoadU(D(), address_of(row) + at * kStep);
+    });
+  }
+
+  template <class Address>
+  HWY_INLINE void store(const Address& address_of) const {
+    for_each([&](size_t row, size_t at) {
+      hn::StoreU(sums[row][at], D(), address_of(row) + at * kStep);
+    });
+  }
+
+  // The next link of one row's chains.
+  HWY_INLINE void add(size_t row, float weight, const float* x) {
+    const auto factor = hn::Set(D(), weight);
+    LABBENCH_UNROLLED
+    for (size_t at = 0; at < kVectors; ++at) {
+      sums[row][at] = fused(factor, hn::LoadU(D(), x + at * kStep), sums[row][at]);
+    }
+  }
+};
+
+// Spreads the prefetches of a range evenly over the steps of a loop, so that they never fill the
+// miss queue and stall it.
+class Prefetcher {
+ public:
+  HWY_INLINE Prefetcher(Upcoming range, size_t steps)
+      : address_(reinterpret_cast<std::uintptr_t>(range.data)),
+        stride_(steps == 0 ? 0 : (range.bytes + steps - 1) / steps) {}
+
+  HWY_INLINE void touch(size_t offset_bytes = 0) const { prefetch(address_ + offset_bytes); }
+  HWY_INLINE void advance() { address_ += stride_; }
+
+ private:
+  std::uintptr_t address_;
+  size_t stride_;
+};
+
+}  // namespace
+}  // namespace labbench::kernels

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "kernels/cpu/isa.h"
+#include "kernels/matrix/matrix.h"
+#include "kernels/matrix/number_format.h"
+
+namespace labbench::kernels {
+
+// This machine lacks what a kernel needs. The message says what.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// One core's data caches.
+struct CacheSizes {
+  std::size_t l1_bytes = std::size_t{32} << 10;
+  std::size_t l2_bytes = std::size_t{512} << 10;
+};
+
+// Everything that a kernel may tailor its layout to, besides the weights.
+struct Setup {
+  std::size_t batch = 1;
+  std::size_t threads = 1;
+  Isa isa = best_isa();
+  CacheSizes caches;
+};
+
+// What one call must do and read, given how the weights are stored.
+struct Footprint {
+  std::uint64_t stored_weights = 0;  // each costs one multiply-add for each column of X
+  std::uint64_t weight_bytes = 0;    // values, indices and scales
+};
+
+// Y[M x N] = W[M x K] X[K x N], all row-major, for one W and one N that were fixed when it was
+// prepared. A call overwrites all of Y, and has finished when it returns. One caller at a time.
+class Gemm {
+ public:
+  virtual ~Gemm() = default;
+  virtual void run(const float* x, float* y) = 0;
+  [[nodiscard]] virtual Footprint footprint() const = 0;
+};
+
+// The code behind a kernel on this machine.
+struct Backend {
+  std::string code_path;  // an instruction set, or a library's account of its build and choice
+  std::string library;    // the file that was loaded, if any
+  std::string caveat;     // why this may not be the library's best, if there is cause to think so
+};
+
+// One row of the kernel table. Activations, accumulators and outputs are fp32 in all of them.
+struct Kernel {
+  std::string_view name;
+  Format weight_format = Format::fp32;
+  bool skips_zeros = false;
+  // A vendor's kernel picks its own instruction set and summation order, and reads the caller's
+  // weights in every call. Ours keep the fixed chain, and a copy of the weights.
+  bool vendor = false;
+
+  // Loads what the kernel needs, or throws Unsupported. This is not part of preparation's cost.
+  Backend (*load)(const Setup&) = nullptr;
+  std::unique_ptr<Gemm> (*prepare)(MatrixView weights, const Setup&) = nullptr;
+};
+
+std::span<const Kernel> kernel_table();
+
+// About the most memory that `kernel` holds at once, its weights included, but not X and Y.
+double memory_bytes(const Kernel& kernel, std::size_t rows, std::size_t columns, double density,
+                    std::size_t batch, std::size_t threads);
+
+// Null if there is none of that name.
+const Kernel* find_kernel(std::string_view name);
+
+}  // namespace labbench::kernels
