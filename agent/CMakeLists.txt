@@ -34,6 +34,10 @@ add_library(labbench_agent STATIC
   workloads/roof/roof.cpp
   workloads/workloads.cpp)
 target_link_libraries(labbench_agent PUBLIC labbench_protocol labbench_kernels)
+target_compile_options(labbench_agent PRIVATE ${LABBENCH_PLAIN_CODE})
+# The check of every call has to be vectorised.
+set_source_files_properties(workloads/gemm/checker.cpp workloads/gemm/worker.cpp PROPERTIES
+  COMPILE_OPTIONS "-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>")
 
 add_library(labbench_agent_main OBJECT main.cpp)
 target_link_libraries(labbench_agent_main PUBLIC labbench_agent)

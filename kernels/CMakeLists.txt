@@ -42,7 +42,7 @@ add_library(labbench_kernels_static OBJECT vendor/no_shared_library.cpp)
 target_link_libraries(labbench_kernels_static PUBLIC labbench_kernels)
 target_link_options(labbench_kernels_static INTERFACE -static)
 
-if(LABBENCH_TESTS)
+if(LABBENCH_HOST AND LABBENCH_TESTS)
   add_executable(labbench-kernel-bench bench/gemm_bench.cpp)
   target_link_libraries(labbench-kernel-bench PRIVATE labbench_kernels_dynamic benchmark::benchmark)
 endif()

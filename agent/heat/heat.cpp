@@ -4,14 +4,9 @@
 #include <utility>
 
 #include "agent/heat/waves.h"
+#include "agent/protocol/turns.h"
 
 namespace labbench::agent {
-namespace {
-
-// Beyond this, another round tells more than another lap.
-constexpr double kMostLaps = 8;
-
-}  // namespace
 
 template <class Step>
 void Heat::attempt(std::size_t run, const Step& step) {
@@ -74,8 +69,7 @@ void Heat::run_wave(std::vector<std::size_t> wave, int number, RoundDone& done) 
       longest_turn_s = std::max(longest_turn_s, runner.turn_s());
     });
   }
-  const double laps = std::clamp(round_s_ / std::max(longest_turn_s, 1e-9), 1.0, kMostLaps);
-  for (int lap = 0; lap < static_cast<int>(laps); ++lap) {
+  for (int lap = laps_in_round(round_s_, longest_turn_s); lap > 0; --lap) {
     random_.shuffle(wave);
     for (const std::size_t run : wave) {
       attempt(run, [&](Runner& runner) {

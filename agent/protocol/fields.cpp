@@ -1,8 +1,8 @@
 #include "agent/protocol/fields.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <stdexcept>
 
 namespace labbench {
@@ -11,14 +11,19 @@ namespace {
 template <class T>
 const T& typed(const Value* value, std::string_view name) {
   if (const T* found = std::get_if<T>(value)) return *found;
-  throw std::runtime_error(fmt::format("\"{}\" is missing or of the wrong type", name));
+  throw std::runtime_error("\"" + std::string(name) + "\" is missing or of the wrong type");
 }
 
 }  // namespace
 
 std::string to_text(const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  return std::visit([](const auto& number) { return fmt::to_string(number); }, value);
+  std::array<char, 32> digits{};
+  const auto print = [&](auto number) {
+    return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  };
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  return whole != nullptr ? print(*whole) : print(std::get<double>(value));
 }
 
 void Fields::set(std::string_view name, Value value) {

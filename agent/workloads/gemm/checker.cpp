@@ -1,13 +1,12 @@
 #include "agent/workloads/gemm/checker.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "agent/protocol/failure.h"
 #include "agent/protocol/sha256.h"
+#include "agent/protocol/units.h"
 
 namespace labbench::agent::gemm {
 namespace {
@@ -55,12 +54,12 @@ template <class Place>
 double judge(double residual, double tolerance, const Place& place) {
   if (residual == 0) return 0;
   if (std::abs(residual) <= tolerance) return std::abs(residual) / tolerance;
-  throw RunFailure(
-      Reason::wrong_result,
-      std::isnan(residual)
-          ? fmt::format("{} holds a NaN or was not all written", place())
-          : fmt::format("{} is off by {:.3g}, and fp32 rounding explains at most {:.3g}", place(),
-                        std::abs(residual), tolerance));
+  if (std::isnan(residual)) {
+    throw RunFailure(Reason::wrong_result, place() + " holds a NaN or was not all written");
+  }
+  throw RunFailure(Reason::wrong_result, place() + " is off by " + number_text(std::abs(residual)) +
+                                             ", and fp32 rounding explains at most " +
+                                             number_text(tolerance));
 }
 
 }  // namespace
@@ -108,7 +107,7 @@ double Checker::check(std::span<const float> x, std::span<const float> y) {
   for (std::size_t n = 0; n < batch; ++n) {
     column_rms[n] = std::sqrt(column_rms[n] / static_cast<double>(weights_.columns));
     worst = std::max(worst, judge(residuals[n], tolerance_ * column_rms[n],
-                                  [&] { return fmt::format("column {} of Y", n); }));
+                                  [&] { return "column " + std::to_string(n) + " of Y"; }));
   }
   return std::max(worst, check_samples(x, y, column_rms));
 }
@@ -124,8 +123,9 @@ double Checker::check_samples(std::span<const float> x, std::span<const float> y
   double worst = 0;
   for (std::size_t sample = 0; sample < std::min<std::size_t>(batch, 4); ++sample) {
     const auto n = static_cast<std::size_t>(random_.below(batch));
-    worst = std::max(worst, judge(y[m * batch + n] - dot(row, x, n), tolerance * column_rms[n],
-                                  [&] { return fmt::format("Y[{}][{}]", m, n); }));
+    worst = std::max(
+        worst, judge(y[m * batch + n] - dot(row, x, n), tolerance * column_rms[n],
+                     [&] { return "Y[" + std::to_string(m) + "][" + std::to_string(n) + "]"; }));
   }
   return worst;
 }

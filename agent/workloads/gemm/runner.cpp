@@ -5,6 +5,7 @@
 
 #include "agent/heat/worker.h"
 #include "agent/protocol/json.h"
+#include "agent/protocol/turns.h"
 #include "agent/system/files.h"
 #include "agent/system/shared_memory.h"
 #include "agent/workloads/gemm/checker.h"
@@ -16,7 +17,6 @@ namespace labbench::agent {
 namespace gemm {
 namespace {
 
-constexpr double kTurnS = 0.01;
 constexpr double kMostCallsATurn = 256;
 constexpr double kSlotsBytes = 8 << 20;
 // A load is slow for other reasons than a call, such as a cold disk.

@@ -1,0 +1,22 @@
+add_library(labbench_analysis STATIC
+  environment_change.cpp
+  formats/csv.cpp
+  formats/grid.cpp
+  formats/json.cpp
+  formats/latex.cpp
+  formats/markdown.cpp
+  formats/text.cpp
+  gemm_metrics.cpp
+  metrics.cpp
+  pairing.cpp
+  record.cpp
+  roofline.cpp
+  statistics.cpp
+  stopping_rule.cpp
+  tables/cells.cpp
+  tables/parity_table.cpp
+  tables/roofline_table.cpp
+  tables/run_rows.cpp
+  tables/speedup_table.cpp)
+target_link_libraries(labbench_analysis PUBLIC labbench_protocol fmt::fmt PRIVATE Boost::headers)
+target_compile_options(labbench_analysis PRIVATE ${LABBENCH_PLAIN_CODE})

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/record.h"
+
+namespace labbench {
+
+// Adds to an `ok` record that already has its time.
+void derive_gemm_metrics(RunRecord& record);
+
+void add_gemm_warnings(const RunSpec& spec, const GemmFacts& facts, const Measurement& measurement,
+                       std::vector<std::string>& warnings);
+
+}  // namespace labbench

@@ -1,0 +1,31 @@
+#include "analysis/pairing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace labbench {
+
+std::optional<Pair> shared_heat(const RunRecord& run, const RunRecord& baseline) {
+  if (run.status != Status::ok || baseline.status != Status::ok) return std::nullopt;
+  for (const Measurement& ours : run.measurements) {
+    for (const Measurement& theirs : baseline.measurements) {
+      if (ours.heat == theirs.heat && !ours.failure && !theirs.failure) return Pair{&ours, &theirs};
+    }
+  }
+  return std::nullopt;
+}
+
+Estimate speedup(const Pair& pair) {
+  return paired_ratio(call_times_s(pair.baseline->rounds), call_times_s(pair.run->rounds));
+}
+
+std::optional<std::int64_t> break_even_calls(const Pair& pair) {
+  const Estimate ratio = speedup(pair);
+  if (!ratio.spread || ratio.low() <= 1) return std::nullopt;
+  const double saved_s = geometric_mean(call_times_s(pair.run->rounds)).value * (ratio.value - 1);
+  const double extra_s = preparation_s(pair.run->rounds).value_or(0) -
+                         preparation_s(pair.baseline->rounds).value_or(0);
+  return std::llround(std::ceil(std::max(extra_s, 0.0) / saved_s));
+}
+
+}  // namespace labbench

@@ -1,0 +1,46 @@
+#include "analysis/roofline.h"
+
+#include <algorithm>
+
+namespace labbench {
+
+Roof roof_of(const RunRecord& record) {
+  const Measurement& measurement = record.measurements.at(0);
+  const auto& probes = std::get<RoofFacts>(measurement.facts.value().workload).probes;
+  std::vector<double> calls_a_ns(probes.size());
+  for (const Round& round : measurement.rounds) {
+    for (const Turn& turn : round.turns) {
+      double& best = calls_a_ns.at(static_cast<std::size_t>(turn.probe.value()));
+      best = std::max(best, static_cast<double>(turn.calls) / static_cast<double>(turn.timed_ns));
+    }
+  }
+  Roof roof{record.spec.id, measurement.heat};
+  for (std::size_t at = 0; at < probes.size(); ++at) {
+    const RoofProbe& probe = probes[at];
+    roof.peak_gflops =
+        std::max(roof.peak_gflops, calls_a_ns[at] * static_cast<double>(probe.flops_per_call));
+    if (probe.bytes_per_call == 0) continue;
+    if (roof.memory.empty() || roof.memory.back().level != probe.roof) {
+      roof.memory.push_back({probe.roof, 0, probe.capacity_bytes});
+    }
+    double& gbps = roof.memory.back().gbps;
+    gbps = std::max(gbps, calls_a_ns[at] * static_cast<double>(probe.bytes_per_call));
+  }
+  return roof;
+}
+
+std::optional<Bound> binding_roof(const Roof& roof, const Demand& demand) {
+  const bool knows_caches = roof.memory.size() > 1;
+  if (!knows_caches && demand.cold_bytes == 0) return std::nullopt;
+  Bound bound{"compute", demand.flops / roof.peak_gflops / 1e9};
+  double nearer_bytes = knows_caches ? 0 : demand.bytes;
+  for (const MemoryRoof& level : roof.memory) {
+    const double time_s =
+        std::max(demand.bytes - nearer_bytes, demand.cold_bytes) / level.gbps / 1e9;
+    if (time_s > bound.time_s) bound = {level.level, time_s};
+    nearer_bytes += static_cast<double>(level.capacity_bytes.value_or(0));
+  }
+  return bound;
+}
+
+}  // namespace labbench

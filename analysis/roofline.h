@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/record.h"
+
+namespace labbench {
+
+// The best sample of each roof in an `ok` record of the roof workload.
+Roof roof_of(const RunRecord& record);
+
+// What one call requires.
+struct Demand {
+  double flops = 0;
+  double bytes = 0;
+  double cold_bytes = 0;  // those of them that start outside every cache
+};
+
+struct Bound {
+  std::string roof;  // "compute", or a memory level
+  double time_s = 0;
+};
+
+// The least time that the call could take, and the roof that sets it. Every byte comes through L1.
+// A farther level must deliver the cold bytes, and those that the nearer ones are too small to
+// hold. Empty if that cannot be known: warm data, and a device that does not describe its caches.
+std::optional<Bound> binding_roof(const Roof& roof, const Demand& demand);
+
+}  // namespace labbench

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "agent/protocol/raw.h"
+
+// The round is the statistical unit. Times and ratios are averaged as logarithms, so an interval
+// cannot reach zero, and the ratio of two estimates is the estimate of their ratio.
+namespace labbench {
+
+struct Estimate {
+  double value = 0;
+  // The interval is value / (1 + spread) to value * (1 + spread). One round gives none.
+  std::optional<double> spread;
+
+  [[nodiscard]] double low() const { return value / (1 + spread.value()); }
+  [[nodiscard]] double high() const { return value * (1 + spread.value()); }
+};
+
+// Of one or more positive values, with Student's 95% interval.
+Estimate geometric_mean(std::span<const double> values);
+
+// Of numerators[i] / denominators[i].
+Estimate paired_ratio(std::span<const double> numerators, std::span<const double> denominators);
+
+double timed_s(const Round& round);
+// For each round: its timed time over its calls, so that stalls count.
+std::vector<double> call_times_s(std::span<const Round> rounds);
+// Over the rounds that timed their preparation.
+std::optional<double> preparation_s(std::span<const Round> rounds);
+
+}  // namespace labbench

@@ -1,0 +1,74 @@
+#include "analysis/tables/cells.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace labbench {
+namespace {
+
+int decimals_for(double value, int digits) {
+  if (!(value > 0)) return 0;
+  return std::clamp(digits - 1 - static_cast<int>(std::floor(std::log10(value))), 0, 12);
+}
+
+}  // namespace
+
+std::string significant(double value) {
+  return fmt::format("{:.{}f}", value, decimals_for(value, 3));
+}
+
+Column text_column(std::string header, std::string field) {
+  return {std::move(header), false, [field = std::move(field)](const Fields& row) {
+            const Value* value = row.find(field);
+            return value == nullptr ? std::string(kNoValue) : to_text(*value);
+          }};
+}
+
+Column number_column(std::string header, std::string field, std::string (*print)(double),
+                     double scale) {
+  return {std::move(header), true, [field = std::move(field), print, scale](const Fields& row) {
+            return row.has(field) ? print(row.number(field) * scale) : std::string(kNoValue);
+          }};
+}
+
+void add_estimate_columns(Table& table, std::string header, const std::string& stem,
+                          const std::string& unit, double scale) {
+  const std::string middle = stem + unit;
+  const std::string low = stem + "_lo" + unit;
+  const std::string high = stem + "_hi" + unit;
+  const auto print = [=](const Fields& row, const std::string& field) {
+    const double value = row.number(middle) * scale;
+    int decimals = decimals_for(value, 3);
+    if (row.has(low)) {
+      // Two digits of the interval's width, and from two to five of the value.
+      decimals = std::clamp(decimals_for((row.number(high) - row.number(low)) * scale, 2),
+                            decimals_for(value, 2), decimals_for(value, 5));
+    }
+    return fmt::format("{:.{}f}", row.number(field) * scale, decimals);
+  };
+  table.columns.push_back({std::move(header), true, [=](const Fields& row) {
+                             if (row.has(middle)) return print(row, middle);
+                             const std::string& status = row.text("status");
+                             return status == "ok" ? std::string(kNoValue) : status;
+                           }});
+  table.columns.push_back({"95% interval", true, [=](const Fields& row) {
+                             if (!row.has(low)) return std::string(kNoValue);
+                             return fmt::format("[{}, {}]", print(row, low), print(row, high));
+                           }});
+}
+
+TimeUnit time_unit_for(const Table& table, std::string_view field) {
+  std::vector<double> times;
+  for (const Row& row : table.rows) {
+    if (row.fields.has(field)) times.push_back(row.fields.number(field));
+  }
+  std::ranges::sort(times);
+  const double median = times.empty() ? 1e-3 : times[times.size() / 2];
+  if (median < 1e-4) return {"µs", 1e6};
+  return median < 10 ? TimeUnit{"ms", 1e3} : TimeUnit{"s", 1};
+}
+
+}  // namespace labbench

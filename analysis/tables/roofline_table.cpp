@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "analysis/tables/cells.h"
+#include "analysis/tables/run_rows.h"
+#include "analysis/tables/tables.h"
+
+namespace labbench {
+namespace {
+
+std::string roof_title(std::string name) {
+  if (name != "compute") std::ranges::transform(name, name.begin(), ::toupper);
+  return name;
+}
+
+std::string roof_note(const RunRecord& record, const Roof& roof) {
+  const std::size_t threads = record.measurements.front().facts.value().cpus.size();
+  std::string note = fmt::format("roofs of {} at {} thread{}: {} GFLOP/s", record.spec.device,
+                                 threads, threads == 1 ? "" : "s", significant(roof.peak_gflops));
+  for (const MemoryRoof& level : roof.memory) {
+    note += fmt::format(", {} {} GB/s", roof_title(level.level), significant(level.gbps));
+  }
+  return note;
+}
+
+}  // namespace
+
+Table roofline_table(std::span<const Entry> entries) {
+  Table table{.caption = "Roofline"};
+  std::vector<const RunRecord*> records;
+  std::set<std::string> roofs;
+  for (const Entry& entry : entries) {
+    const RunRecord& record = *entry.record;
+    if (record.spec.workload != "gemm") continue;
+    records.push_back(&record);
+    table.rows.push_back(
+        row_of(record, {"time_s", "time_lo_s", "time_hi_s", "gflops", "useful_gflops", "gbps",
+                        "intensity_flop_per_byte", "roof", "roof_fraction"}));
+    if (record.metrics.has("roof")) {
+      roofs.insert(roof_note(record, record.measurements.front().roof.value()));
+    }
+  }
+  const TimeUnit unit = time_unit_for(table, "time_s");
+  add_estimate_columns(table, fmt::format("time ({})", unit.name), "time", "_s", unit.per_second);
+  table.columns.push_back(number_column("GFLOP/s", "gflops"));
+  table.columns.push_back(number_column("GB/s", "gbps"));
+  table.columns.push_back(number_column("FLOP/B", "intensity_flop_per_byte"));
+  table.columns.push_back({"roof", false, [](const Fields& row) {
+                             return row.has("roof") ? roof_title(row.text("roof"))
+                                                    : std::string(kNoValue);
+                           }});
+  table.columns.push_back(number_column("of roof", "roof_fraction", [](double share) {
+    return fmt::format("{:.{}f}%", share * 100, share < 0.0995 ? 1 : 0);
+  }));
+  table.notes.assign(roofs.begin(), roofs.end());
+  describe_runs(table, records);
+  return table;
+}
+
+}  // namespace labbench

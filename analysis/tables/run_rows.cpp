@@ -1,0 +1,184 @@
+#include "analysis/tables/run_rows.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "analysis/environment_change.h"
+#include "analysis/tables/cells.h"
+
+namespace labbench {
+namespace {
+
+// From the problem to the way that it is solved. Other names follow in alphabetical order.
+constexpr std::array<std::string_view, 13> kOrder{
+    "id",       "campaign", "device", "workload", "layer", "shape", "batch",
+    "sparsity", "pattern",  "cache",  "threads",  "isa",   "kernel"};
+
+auto rank(std::string_view name) {
+  return std::pair(std::ranges::find(kOrder, name) - kOrder.begin(), name);
+}
+
+template <class Visit>
+void for_each_identity_field(const RunSpec& spec, const Visit& visit) {
+  visit("device", spec.device);
+  visit("workload", spec.workload);
+  for (const auto& [name, value] : spec.parameters) visit(name, value);
+  for (const auto& [name, value] : spec.labels) visit(name, value);
+  visit("repeat", spec.repeat);
+}
+
+Column identity_column(const std::string& name, bool numeric) {
+  return {name, numeric, [name](const Fields& row) -> std::string {
+            const Value* value = row.find(name);
+            if (value == nullptr) return std::string(kNoValue);
+            if (name == "threads" && *value == Value("all") && row.has("threads_used")) {
+              return fmt::format("all ({})", row.integer("threads_used"));
+            }
+            return parameter_text(name, *value);
+          }};
+}
+
+}  // namespace
+
+Fields identity_of(const RunSpec& spec) {
+  std::vector<std::pair<decltype(rank("")), Value>> entries;
+  for_each_identity_field(spec, [&](std::string_view name, const Value& value) {
+    entries.emplace_back(rank(name), value);
+  });
+  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first; });
+  Fields fields;
+  fields.reserve(entries.size() + 2);
+  fields.set("id", spec.id);
+  for (auto& [order, value] : entries) fields.set(order.second, std::move(value));
+  return fields;
+}
+
+Row row_of(const RunRecord& record, std::initializer_list<std::string_view> metrics) {
+  Row row{identity_of(record.spec), record.warnings};
+  row.fields.set("status", std::string(name_of(record.status)));
+  if (record.reason) row.fields.set("reason", std::string(name_of(*record.reason)));
+  if (record.detail) row.fields.set("detail", *record.detail);
+  if (record.environment) {
+    row.fields.set("arch", record.environment->arch);
+    row.fields.set("environment", environment_id(*record.environment));
+  }
+  if (const Value* used = record.metrics.find("threads_used"))
+    row.fields.set("threads_used", *used);
+  for (const std::string_view name : metrics) {
+    if (const Value* value = record.metrics.find(name)) row.fields.set(name, *value);
+  }
+  return row;
+}
+
+std::string parameter_text(std::string_view name, const Value& value) {
+  if (const auto* number = std::get_if<double>(&value)) {
+    if (name == "sparsity" || name == "precision") return fmt::format("{:.12g}%", *number * 100);
+    if (name == "max_time") return fmt::format("{} s", *number);
+  }
+  return to_text(value);
+}
+
+std::string short_title(std::span<const RunSpec* const> specs) {
+  const RunSpec& first = *specs.front();
+  std::string title = first.device + " " + first.workload;
+  for (const std::string_view name : {"shape", "batch", "sparsity", "threads", "kernel"}) {
+    std::vector<std::string> values;
+    for (const RunSpec* spec : specs) {
+      const Value* value = spec->parameters.find(name);
+      if (value == nullptr || *value == Value(0.0)) continue;
+      const std::string text = parameter_text(name, *value);
+      if (std::ranges::count(values, text) == 0) values.push_back(text);
+    }
+    if (values.empty()) continue;
+    const bool is_plain = name == "shape" || name == "kernel";
+    title +=
+        fmt::format(", {}{}{}", is_plain ? "" : name, is_plain ? "" : " ", fmt::join(values, "/"));
+  }
+  return first.repeat == 1 ? title : fmt::format("{}, repeat {}", title, first.repeat);
+}
+
+std::string trouble_text(const RunRecord& record) {
+  return fmt::format("{} ({}): {}: {}", short_title(std::array{&record.spec}), record.spec.id,
+                     record.reason ? name_of(*record.reason) : name_of(record.status),
+                     record.detail.value_or(""));
+}
+
+void add_identity_columns(Table& table, std::span<const RunSpec* const> specs) {
+  struct Seen {
+    Value first;
+    std::size_t alike = 0;
+  };
+  std::map<std::string_view, Seen> seen;
+  for (const RunSpec* spec : specs) {
+    for_each_identity_field(*spec, [&](std::string_view name, const Value& value) {
+      auto found = seen.find(name);
+      if (found == seen.end()) found = seen.emplace(name, Seen{value}).first;
+      if (found->second.first == value) ++found->second.alike;
+    });
+  }
+  std::vector<std::pair<std::string, Seen>> ordered(seen.begin(), seen.end());
+  std::ranges::sort(ordered, {}, [](const auto& entry) { return rank(entry.first); });
+
+  std::vector<Column> columns;
+  std::vector<std::string> constants;
+  for (const auto& [name, values] : ordered) {
+    if (values.alike < specs.size() || name == "kernel") {
+      columns.push_back(identity_column(name, !std::holds_alternative<std::string>(values.first)));
+    } else if (name != "repeat" || values.first != Value(std::int64_t{1})) {
+      constants.push_back(name + " " + parameter_text(name, values.first));
+    }
+  }
+  table.columns.insert(table.columns.begin(), columns.begin(), columns.end());
+  if (!constants.empty()) table.caption += fmt::format(": {}", fmt::join(constants, ", "));
+}
+
+void describe_runs(Table& table, std::span<const RunRecord* const> records) {
+  std::vector<const RunSpec*> specs;
+  std::map<std::string, std::map<std::string, const Environment*>> machines;
+  std::set<std::string> libraries;
+  for (std::size_t at = 0; at < records.size(); ++at) {
+    const RunRecord& record = *records[at];
+    specs.push_back(&record.spec);
+    if (record.status != Status::ok) continue;
+    machines[record.spec.device].emplace(table.rows[at].fields.text("environment"),
+                                         &record.environment.value());
+    if (!record.files.empty() && record.metrics.has("code_path")) {
+      libraries.insert(fmt::format("{} on {}: {}", record.spec.parameters.text("kernel"),
+                                   record.spec.device, record.metrics.text("code_path")));
+    }
+  }
+  bool mixed = false;
+  std::vector<std::string> notes;
+  for (const auto& [device, environments] : machines) {
+    mixed = mixed || environments.size() > 1;
+    for (const auto& [id, it] : environments) {
+      notes.push_back(
+          environments.size() == 1
+              ? fmt::format("{}: {}, {}, {}", device, it->cpu_model, it->isa, it->os)
+              : fmt::format("{} in environment {}: {}, {}, CPUs {}, {}, {}, agent {:.8}", device,
+                            id, it->hostname, it->cpu_model, it->cpus, it->os, it->os_kernel,
+                            it->agent_sha256));
+    }
+  }
+  notes.insert(notes.end(), libraries.begin(), libraries.end());
+  table.notes.insert(table.notes.begin(), notes.begin(), notes.end());
+  if (mixed) table.columns.insert(table.columns.begin(), text_column("environment", "environment"));
+  add_identity_columns(table, specs);
+}
+
+Table export_table(std::span<const Entry> entries) {
+  Table table;
+  for (const Entry& entry : entries) {
+    Fields& fields = table.rows.emplace_back(row_of(*entry.record, {})).fields;
+    fields.set("check", entry.record->check);
+    fields.set_all(entry.record->metrics);
+  }
+  return table;
+}
+
+}  // namespace labbench

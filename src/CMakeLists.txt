@@ -1,0 +1,49 @@
+add_library(labbench_host STATIC
+  campaign/agent_link.cpp
+  campaign/campaign.cpp
+  campaign/device_campaign.cpp
+  campaign/estimate.cpp
+  campaign/interrupt.cpp
+  campaign/measure_heat.cpp
+  campaign/progress.cpp
+  campaign/results_folder.cpp
+  campaign/resume.cpp
+  campaign/store.cpp
+  campaign/stored_campaign.cpp
+  sweep/device.cpp
+  sweep/gemm_rules.cpp
+  sweep/input_error.cpp
+  sweep/names.cpp
+  sweep/plan.cpp
+  sweep/selection.cpp
+  sweep/sweep.cpp
+  sweep/sweep_file.cpp
+  sweep/values.cpp
+  sweep/workload_rules.cpp
+  sweep/yaml_reader.cpp
+  sweep/yaml_tree.cpp
+  transport/local_transport.cpp)
+# yaml-cpp's target got a namespace in 0.8.
+target_link_libraries(labbench_host
+  PUBLIC labbench_analysis labbench_kernels
+  PRIVATE Boost::headers $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+target_compile_options(labbench_host PRIVATE ${LABBENCH_PLAIN_CODE})
+
+set(starter_file ${PROJECT_SOURCE_DIR}/config/starter.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${starter_file})
+file(READ ${starter_file} starter)
+file(CONFIGURE OUTPUT starter.inc CONTENT "R\"yaml(@starter@)yaml\"\n" @ONLY)
+
+add_executable(labbench
+  cli/init.cpp
+  cli/main.cpp
+  cli/output.cpp
+  cli/plan.cpp
+  cli/reparse.cpp
+  cli/report.cpp
+  cli/run.cpp
+  cli/status.cpp)
+target_include_directories(labbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(labbench PRIVATE labbench_host labbench_kernels_dynamic CLI11::CLI11)
+target_compile_options(labbench PRIVATE ${LABBENCH_PLAIN_CODE})
+add_dependencies(labbench labbench-agents)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "agent/protocol/messages.h"
+#include "analysis/record.h"
+#include "src/sweep/plan.h"
+
+namespace labbench {
+
+// What is stored for each of a plan's runs.
+using Records = std::vector<std::optional<RunRecord>>;
+
+struct ResumeOptions {
+  bool retry_failed = false;
+  bool refresh = false;  // measure again what was measured in another environment
+};
+
+// What is left to do in a heat.
+struct HeatWork {
+  std::vector<std::size_t> refused;     // get a record of the agent's finding
+  std::vector<std::size_t> measured;    // get a new record
+  std::vector<std::size_t> companions;  // keep theirs, and take turns again to complete a pair
+
+  [[nodiscard]] std::vector<std::size_t> contestants() const;
+};
+
+// What a device's agent says today.
+struct DeviceState {
+  Environment environment;
+  std::map<std::size_t, Finding> findings;
+};
+
+// Decides that for each of one device's heats.
+std::vector<HeatWork> remaining_work(const Plan& plan, const std::vector<const PlannedHeat*>& heats,
+                                     const Records& records, const DeviceState& device,
+                                     ResumeOptions options);
+
+}  // namespace labbench

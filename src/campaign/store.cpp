@@ -1,0 +1,112 @@
+#include "src/campaign/store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+#include <vector>
+
+#include "src/sweep/names.h"
+
+namespace labbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+void write_durably(const fs::path& file, std::string_view text) {
+  const Descriptor output(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (output.get() < 0 || !write_all(output.get(), text) || fsync(output.get()) != 0) {
+    throw_errno("cannot write " + file.string());
+  }
+}
+
+void sync_folder(const fs::path& folder) {
+  const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // Some network file systems cannot sync a folder.
+  if (opened.get() < 0 || (fsync(opened.get()) != 0 && errno != EINVAL)) {
+    throw_errno("cannot write " + folder.string());
+  }
+}
+
+void make_folder(const fs::path& folder) {
+  if (fs::create_directories(folder)) sync_folder(folder / "..");
+}
+
+// Listed first, because entries are then moved.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  return {fs::directory_iterator(folder), fs::directory_iterator()};
+}
+
+}  // namespace
+
+Store::Store(ResultsFolder folder) : folder_(std::move(folder)) {
+  for (const fs::path& path : {folder_.root(), folder_.own(""), folder_.own("landing")}) {
+    make_folder(path);
+  }
+  lock_ = Descriptor(open(folder_.own("lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  struct flock lock {
+    .l_type = F_WRLCK
+  };
+  if (lock_.get() < 0 || fcntl(lock_.get(), F_OFD_SETLK, &lock) != 0) {
+    if (lock_.get() < 0 || (errno != EAGAIN && errno != EACCES)) {
+      throw_errno("cannot lock " + folder_.own("lock").string());
+    }
+    throw std::runtime_error("another labbench is writing to " + folder_.root().string() +
+                             "; wait for it, or choose another folder with --output");
+  }
+  fs::remove_all(folder_.own("staging"));
+  finish_landing();
+}
+
+void Store::write_plan(const Plan& plan) {
+  write_durably(folder_.own("plan.new"), print_index(plan));
+  fs::rename(folder_.own("plan.new"), folder_.own("plan"));
+  sync_folder(folder_.own(""));
+}
+
+void Store::land(std::span<const StoredRecord> records) {
+  if (records.empty()) return;
+  const fs::path staging = folder_.own("staging");
+  fs::create_directory(staging);
+  for (const auto& [record, keep_previous] : records) {
+    const auto fate = keep_previous ? ResultsFolder::kReplaces : ResultsFolder::kOverwrites;
+    write_durably(staging / (folder_name(record->spec.id) + std::string(fate)),
+                  print_record(*record));
+  }
+  sync_folder(staging);
+  fs::rename(staging, folder_.own("landing") / folder_name(records.front().record->spec.device));
+  sync_folder(folder_.own("landing"));
+  finish_landing();
+}
+
+void Store::finish_landing() {
+  for (const fs::path& heat : entries_of(folder_.own("landing"))) {
+    const fs::path device = folder_.root() / heat.filename();
+    make_folder(device);
+    for (const fs::path& file : entries_of(heat)) {
+      const std::string id = file.stem();
+      if (file.extension() == ResultsFolder::kReplaces) move_aside(heat.filename(), id);
+      fs::rename(file, device / (id + ".json"));
+    }
+    sync_folder(device);
+    fs::remove(heat);
+  }
+}
+
+void Store::move_aside(const RunSpec& spec) { move_aside(folder_name(spec.device), spec.id); }
+
+void Store::move_aside(const std::string& device_folder, const std::string& id) {
+  const fs::path record = folder_.root() / device_folder / (id + ".json");
+  if (!fs::exists(record)) return;
+  const fs::path attic = folder_.own("replaced") / device_folder;
+  make_folder(attic);
+  fs::path place;
+  for (int number = 1; place.empty() || fs::exists(place); ++number) {
+    place = attic / (id + ".json." + std::to_string(number));
+  }
+  fs::rename(record, place);
+  sync_folder(attic);
+}
+
+}  // namespace labbench

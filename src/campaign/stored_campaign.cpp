@@ -1,0 +1,99 @@
+#include "src/campaign/stored_campaign.h"
+
+#include <unordered_map>
+
+#include "analysis/metrics.h"
+#include "analysis/roofline.h"
+#include "src/campaign/store.h"
+
+namespace labbench {
+namespace {
+
+StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> runs,
+                         bool from_plan) {
+  StoredCampaign campaign;
+  for (IndexedRun& run : runs) {
+    try {
+      std::optional<RunRecord> record = folder.read(run.device, run.id);
+      if (!record) {
+        ++campaign.unmeasured[run.device];
+        continue;
+      }
+      if (from_plan) {
+        record->baselines = std::move(run.baselines);
+        record->spec.labels = std::move(run.labels);
+      }
+      campaign.records.push_back(std::move(*record));
+    } catch (const std::runtime_error& error) {
+      campaign.unreadable.emplace_back(error.what());
+    }
+  }
+  return campaign;
+}
+
+std::vector<IndexedRun> runs_of(const ResultsFolder& folder, bool& from_plan) {
+  std::vector<IndexedRun> runs = folder.planned_runs(from_plan);
+  if (runs.empty()) {
+    throw InputError(folder.root().string() +
+                     " holds no campaign; name the output folder, such as results/<name>");
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<Entry> StoredCampaign::entries() const {
+  std::unordered_map<std::string_view, const RunRecord*> by_id;
+  for (const RunRecord& record : records) by_id[record.spec.id] = &record;
+  std::vector<Entry> all;
+  for (const RunRecord& record : records) {
+    Entry& entry = all.emplace_back(Entry{&record});
+    for (const std::string& id : record.baselines) {
+      if (by_id.contains(id)) entry.baselines.push_back(by_id[id]);
+    }
+  }
+  return all;
+}
+
+StoredCampaign load_campaign(const std::filesystem::path& folder) {
+  const ResultsFolder results(folder);
+  bool from_plan = false;
+  std::vector<IndexedRun> runs = runs_of(results, from_plan);
+  return read_runs(results, std::move(runs), from_plan);
+}
+
+Reparsed reparse_campaign(const std::filesystem::path& folder) {
+  bool from_plan = false;
+  runs_of(ResultsFolder(folder), from_plan);  // before the store makes a campaign of any folder
+  Store store{ResultsFolder(folder)};
+  StoredCampaign campaign = read_runs(store.folder(), store.folder().all_runs(), false);
+  std::map<std::string, const RunRecord*> roofs_by_heat;
+  for (const RunRecord& record : campaign.records) {
+    if (record.spec.workload == kRoofWorkload && record.status == Status::ok) {
+      roofs_by_heat[record.measurements.front().heat] = &record;
+    }
+  }
+  Reparsed result{campaign.records.size(), 0, campaign.unreadable};
+  for (RunRecord record : campaign.records) {
+    const std::string before = print_record(record);
+    try {
+      for (Measurement& measurement : record.measurements) {
+        std::optional<Roof>& roof = measurement.roof;
+        if (roof && roofs_by_heat.contains(roof->heat)) roof = roof_of(*roofs_by_heat[roof->heat]);
+      }
+      derive_metrics(record);
+    } catch (const std::exception& error) {
+      result.unreadable.push_back("cannot derive the metrics of " + record.spec.id + ": " +
+                                  error.what());
+      continue;
+    }
+    if (print_record(record) == before) continue;
+    // Kept, as a paper may quote the earlier figures.
+    const StoredRecord changed{&record, true};
+    store.land({&changed, 1});
+    ++result.changed;
+  }
+  return result;
+}
+
+}  // namespace labbench

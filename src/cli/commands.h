@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+// Each command returns its exit status, or throws.
+namespace labbench::cli {
+
+enum ExitStatus : int { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 130 };
+
+// The command line. Each command reads the part that it declares in main.cpp.
+struct Arguments {
+  std::string file = "labbench.yaml";
+  std::vector<std::string> folders;
+  std::string output;
+  std::vector<std::string> where;
+  std::string table = "roofline";
+  std::string format;
+  bool fresh = false;
+  bool refresh = false;
+  bool retry_failed = false;
+};
+
+int run(const Arguments& arguments);
+int plan(const Arguments& arguments);
+int init(const Arguments& arguments);
+int status(const Arguments& arguments);
+int report(const Arguments& arguments);
+int export_rows(const Arguments& arguments);
+int reparse(const Arguments& arguments);
+
+}  // namespace labbench::cli

@@ -1,0 +1,145 @@
+#include <CLI/CLI.hpp>
+
+#include "src/campaign/interrupt.h"
+#include "src/campaign/progress.h"
+#include "src/cli/commands.h"
+#include "src/cli/output.h"
+#include "src/sweep/input_error.h"
+
+namespace labbench::cli {
+namespace {
+
+// Declares one command and its options.
+class Command {
+ public:
+  Command(CLI::App& app, const std::string& name, const std::string& description,
+          int (*function)(const Arguments&), int& exit_status)
+      : command_(app.add_subcommand(name, description)) {
+    command_->callback(
+        [function, arguments = arguments_, &exit_status] { exit_status = function(*arguments); });
+  }
+
+  Command& file() {
+    command_->add_option("FILE", arguments_->file, "The sweep file")->capture_default_str();
+    return *this;
+  }
+
+  Command& folders(int most) {
+    command_->add_option("DIR", arguments_->folders, "A campaign's output folder")
+        ->required()
+        ->expected(1, most)
+        ->allow_extra_args(most > 1);
+    return *this;
+  }
+
+  Command& where() {
+    command_
+        ->add_option("--where", arguments_->where,
+                     "Only such runs; repeat it for more keys, or for more values of one")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    return *this;
+  }
+
+  Command& table() {
+    return choice("--table", arguments_->table, table_names(), "The table to print");
+  }
+
+  Command& format(const std::vector<std::string>& names = format_names()) {
+    arguments_->format = names.front();
+    return choice("--format", arguments_->format, names, "The form of the output");
+  }
+
+  Command& output() {
+    command_
+        ->add_option("--output", arguments_->output, "The output folder, in place of the file's")
+        ->type_name("DIR");
+    return *this;
+  }
+
+  Command& flag(const std::string& name, bool Arguments::*member, const std::string& help) {
+    command_->add_flag(name, (*arguments_).*member, help);
+    return *this;
+  }
+
+ private:
+  Command& choice(const std::string& name, std::string& value,
+                  const std::vector<std::string>& names, const std::string& help) {
+    command_->add_option(name, value, help)
+        ->transform(CLI::IsMember(names, CLI::ignore_case))
+        ->capture_default_str();
+    return *this;
+  }
+
+  CLI::App* command_;
+  std::shared_ptr<Arguments> arguments_ = std::make_shared<Arguments>();
+};
+
+int dispatch(int argc, char** argv) {
+  constexpr int kManyFolders = 10'000;
+  CLI::App app("Reproducible ML-inference benchmarks, from one YAML sweep to a roofline table.",
+               "labbench");
+  app.set_version_flag("--version", "labbench " LABBENCH_VERSION);
+  app.require_subcommand(1);
+  int exit_status = kDone;
+  std::vector<std::string> names;
+  const auto command = [&](const char* name, const char* description,
+                           int (*function)(const Arguments&)) {
+    names.emplace_back(name);
+    return Command(app, name, description, function, exit_status);
+  };
+  command("init", "Write a starter sweep file", init).file();
+  command("plan", "List a sweep's runs and heats, touching no device", plan)
+      .file()
+      .where()
+      .format();
+  command("run", "Run or resume a campaign, then print its table", run)
+      .file()
+      .where()
+      .output()
+      .flag("--fresh", &Arguments::fresh, "Move the records aside and measure everything again")
+      .flag("--refresh", &Arguments::refresh, "Measure again what ran in another environment")
+      .flag("--retry-failed", &Arguments::retry_failed, "Try the failed runs again")
+      .table()
+      .format();
+  command("status", "Show what is done", status).folders(1).format();
+  command("report", "Print a table of one or more campaigns", report)
+      .folders(kManyFolders)
+      .table()
+      .where()
+      .format();
+  command("export", "Print one flat row a run, with every metric", export_rows)
+      .folders(kManyFolders)
+      .where()
+      .format({"jsonl", "csv", "json"});
+  command("reparse", "Derive the metrics again from the raw data", reparse).folders(1);
+
+  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
+    throw InputError("unknown command " + in_quotes(argv[1]) + "; " + suggestion(argv[1], names));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (argc == 1) std::cerr << app.help();
+    return argc > 1 && app.exit(error) == 0 ? kDone : kBadInput;
+  }
+  return exit_status;
+}
+
+}  // namespace
+}  // namespace labbench::cli
+
+int main(int argc, char** argv) {
+  using namespace labbench;
+  try {
+    return cli::dispatch(argc, argv);
+  } catch (const Interrupted&) {
+    return cli::kInterrupted;
+  } catch (const InputError& error) {
+    say(error.what());
+    return cli::kBadInput;
+  } catch (const std::exception& error) {
+    say(error.what());
+    return cli::kFailed;
+  }
+}

@@ -1,0 +1,57 @@
+#include "src/cli/output.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent/protocol/descriptor.h"
+#include "analysis/formats/formats.h"
+
+namespace labbench::cli {
+namespace {
+
+template <class Function>
+struct Named {
+  std::string_view name;
+  Function* function;
+};
+
+using MakeTable = Table(std::span<const Entry>);
+constexpr std::array<Named<MakeTable>, 3> kTables{
+    {{"roofline", roofline_table}, {"speedup", speedup_table}, {"parity", parity_table}}};
+
+using Format = std::string(const Table&);
+constexpr std::array<Named<Format>, 6> kFormats{{{"text", to_plain_text},
+                                                 {"markdown", to_markdown},
+                                                 {"latex", to_latex},
+                                                 {"csv", to_csv},
+                                                 {"json", to_json},
+                                                 {"jsonl", to_json_lines}}};
+
+std::vector<std::string> names_in(const auto& list) {
+  std::vector<std::string> names(list.size());
+  std::ranges::transform(list, names.begin(), [](const auto& item) { return item.name; });
+  return names;
+}
+
+auto* function_named(const auto& list, const std::string& name) {
+  return std::ranges::find(list, name, [](const auto& item) { return item.name; })->function;
+}
+
+}  // namespace
+
+std::vector<std::string> table_names() { return names_in(kTables); }
+std::vector<std::string> format_names() { return names_in(kFormats); }
+
+Table make_table(const std::string& name, std::span<const Entry> entries) {
+  return function_named(kTables, name)(entries);
+}
+
+void print(const Table& table, const std::string& format) {
+  if (!write_all(STDOUT_FILENO, function_named(kFormats, format)(table))) {
+    throw_errno("cannot write to standard output");
+  }
+}
+
+}  // namespace labbench::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/tables/tables.h"
+
+namespace labbench::cli {
+
+std::vector<std::string> table_names();
+std::vector<std::string> format_names();
+
+Table make_table(const std::string& name, std::span<const Entry> entries);
+
+// To standard output. Throws if that fails, so that a cut-off table never passes for a whole one.
+void print(const Table& table, const std::string& format);
+
+}  // namespace labbench::cli

@@ -1,0 +1,55 @@
+#include <fmt/format.h>
+
+#include "agent/protocol/units.h"
+#include "analysis/tables/cells.h"
+#include "analysis/tables/run_rows.h"
+#include "src/campaign/estimate.h"
+#include "src/campaign/progress.h"
+#include "src/cli/commands.h"
+#include "src/cli/output.h"
+#include "src/sweep/selection.h"
+#include "src/sweep/sweep_file.h"
+
+namespace labbench::cli {
+
+int plan(const Arguments& arguments) {
+  Plan plan = read_sweep_file(arguments.file);
+  keep_selected(plan, arguments.where);
+
+  std::vector<const RunSpec*> specs;
+  for (const PlannedHeat& heat : plan.heats) {
+    for (const std::size_t run : heat) {
+      const RunSpec& spec = plan.runs[run].spec;
+      if (spec.workload != kRoofWorkload) specs.push_back(&spec);
+    }
+  }
+  Table table{.of_records = false, .caption = "Plan of " + plan.name};
+  add_identity_columns(table, specs);
+  table.columns.insert(table.columns.begin(),
+                       {text_column("heat", "heat"), text_column("id", "id")});
+
+  double seconds = 0;
+  std::int64_t heats = 0;
+  for (const PlannedHeat& heat : plan.heats) {
+    const double heat_s = estimate_heat(plan, heat).seconds;
+    seconds += heat_s;
+    if (plan.runs[heat.front()].spec.workload == kRoofWorkload) continue;
+    ++heats;
+    for (const std::size_t run : heat) {
+      RunSpec& spec = plan.runs[run].spec;
+      Fields& row = table.rows.emplace_back(Row{identity_of(spec)}).fields;
+      row.set("heat", heats);
+      row.set("estimate_s", heat_s / static_cast<double>(heat.size()));
+      spec.parameters = {};  // a large plan would be held twice
+    }
+  }
+  const std::string summary = fmt::format(
+      "{} runs in {} heats, and {} to measure roofs: up to about {} on a typical machine",
+      specs.size(), heats, std::ssize(plan.heats) - heats, duration_text(seconds));
+  table.notes = {summary};
+  print(table, arguments.format);
+  if (arguments.format.starts_with("json") || arguments.format == "csv") say(summary);
+  return kDone;
+}
+
+}  // namespace labbench::cli

@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <system_error>
+
+#include "src/campaign/campaign.h"
+#include "src/campaign/interrupt.h"
+#include "src/campaign/progress.h"
+#include "src/campaign/stored_campaign.h"
+#include "src/cli/commands.h"
+#include "src/cli/output.h"
+#include "src/sweep/selection.h"
+#include "src/sweep/sweep_file.h"
+
+namespace labbench::cli {
+namespace {
+
+CampaignResult run_resumably(const Plan& plan, const Arguments& arguments) {
+  const std::string_view advice = arguments.fresh ? "run again, without --fresh," : "run again";
+  try {
+    return run_campaign(plan, {{arguments.retry_failed, arguments.refresh}, arguments.fresh});
+  } catch (const Interrupted&) {
+    say(fmt::format("interrupted; every finished heat is stored, so {} to go on", advice));
+    throw;
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(fmt::format(
+        "{}; every finished heat is stored, so mend that and {} to go on", error.what(), advice));
+  }
+}
+
+}  // namespace
+
+int run(const Arguments& arguments) {
+  catch_signals();
+  Plan plan = read_sweep_file(arguments.file);
+  if (!arguments.output.empty()) plan.output = arguments.output;
+  keep_selected(plan, arguments.where);
+  CampaignResult result = run_resumably(plan, arguments);
+
+  StoredCampaign campaign;
+  std::map<Status, std::size_t> counts;
+  bool any_failed = !result.reached_all_devices;
+  for (std::size_t run = 0; run < plan.runs.size(); ++run) {
+    if (!result.records[run]) continue;
+    RunRecord& record = campaign.records.emplace_back(std::move(*result.records[run]));
+    record.baselines = baseline_ids(plan, plan.runs[run]);
+    record.spec.labels = plan.runs[run].spec.labels;
+    any_failed = any_failed || record.status == Status::failed;
+    if (record.spec.workload != kRoofWorkload || record.status == Status::failed)
+      ++counts[record.status];
+  }
+  if (!counts.empty()) print(make_table(arguments.table, campaign.entries()), arguments.format);
+  say(fmt::format("{} ok, {} failed, {} unsupported; the records are in {}{}", counts[Status::ok],
+                  counts[Status::failed], counts[Status::unsupported],
+                  std::filesystem::proximate(plan.output).string(),
+                  counts[Status::failed] > 0 ? "; --retry-failed tries the failed again" : ""));
+  return any_failed || counts[Status::ok] == 0 ? kFailed : kDone;
+}
+
+}  // namespace labbench::cli

@@ -1,0 +1,142 @@
+#include "src/sweep/gemm_rules.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "agent/protocol/gemm_spec.h"
+#include "kernels/kernel.h"
+#include "src/sweep/input_error.h"
+#include "src/sweep/layers.h"
+#include "src/sweep/values.h"
+
+namespace labbench {
+namespace {
+
+constexpr std::int64_t kMostExtent = 1 << 24;
+constexpr std::int64_t kMostThreads = 1024;
+
+Choice read_shape(std::string_view text, const Definitions& /*unused*/) {
+  const std::string typed = squeezed(text);
+  if (typed.find_first_of("0123456789+-") == 0) {
+    const auto size = parse_pair(typed, 'x');
+    if (!size || std::max(size->first, size->second) > kMostExtent) {
+      throw InputError(
+          fmt::format("shape cannot be {}; it must be MxK, like 7168x2048, with both from 1 to {}",
+                      in_quotes(text), kMostExtent));
+    }
+    return {fmt::format("{}x{}", size->first, size->second)};
+  }
+  std::vector<std::string> names(kLayers.size());
+  std::ranges::transform(kLayers, names.begin(), &Layer::name);
+  const std::string name = read_choice("layer", text, names);
+  Choice choice{std::string(std::ranges::find(kLayers, name, &Layer::name)->shape)};
+  choice.labels.set("layer", name);
+  return choice;
+}
+
+Choice read_pattern(std::string_view text, const Definitions& /*unused*/) {
+  if (const auto pattern = parse_pattern(squeezed(text))) return {name_of(*pattern)};
+  throw InputError(fmt::format("unknown pattern {}; {}", in_quotes(text),
+                               suggestion(text, {"random", "2:4", "block:4x4", "rows"})));
+}
+
+Choice read_threads(std::string_view text, const Definitions& /*unused*/) {
+  if (squeezed(text) == "all") return {"all"};
+  try {
+    return {read_integer("threads", text, 1, kMostThreads)};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}, or \"all\"", error.what()));
+  }
+}
+
+Choice read_isa(std::string_view text, const Definitions& /*unused*/) {
+  std::vector<std::string> names{"auto"};
+  for (const kernels::Isa isa : kernels::kIsas) names.emplace_back(name_of(isa));
+  return {read_choice("isa", squeezed(text) == "avx-512" ? "avx512" : text, names)};
+}
+
+Choice read_kernel(std::string_view text, const Definitions& definitions) {
+  std::vector<std::string> names = builtin_kernel_names();
+  for (const auto& [name, definition] : definitions.kernels) names.push_back(name);
+  return {read_choice("kernel", text, names)};
+}
+
+void resolve_sparsity(Fields& parameters) {
+  const std::string name = parameters.text("pattern");
+  const kernels::Pattern pattern = parse_pattern(name).value();
+  if (pattern.kind != kernels::Pattern::Kind::n_of_m) {
+    if (!parameters.has("sparsity")) parameters.set("sparsity", 0.0);
+    return;
+  }
+  const double implied =
+      static_cast<double>(pattern.second - pattern.first) / static_cast<double>(pattern.second);
+  if (parameters.has("sparsity") && std::abs(parameters.number("sparsity") - implied) > 5e-4) {
+    throw InputError(
+        fmt::format("pattern {0} means sparsity {1:.3g}, not {2}; leave sparsity out, or add "
+                    "`exclude: [{{pattern: \"{0}\", sparsity: {2}}}]`",
+                    name, implied, parameters.number("sparsity")));
+  }
+  parameters.set("sparsity", implied);
+}
+
+void resolve(RunSpec& spec, const Definitions& definitions) {
+  resolve_sparsity(spec.parameters);
+  std::string kernel = spec.parameters.text("kernel");
+  if (const auto own = definitions.kernels.find(kernel); own != definitions.kernels.end()) {
+    spec.kernel_definition = own->second;
+    kernel = own->second.builtin;
+  }
+  // A vendor's library picks for itself, and a record names only what really applied.
+  if (kernels::find_kernel(kernel)->vendor) spec.parameters.set("isa", "auto");
+}
+
+WorkloadRules::Guess guess(const RunSpec& run) {
+  const GemmSpec spec(run);
+  const kernels::Kernel& kernel = *kernels::find_kernel(spec.kernel);
+  const double stored = kernel.skips_zeros ? 2 * (1 - spec.weights.sparsity) : 1;
+  const auto* threads = std::get_if<std::int64_t>(run.parameters.find("threads"));
+  const double flops_a_second =
+      (spec.isa == "scalar" ? 1e9 : 7e10) * (threads == nullptr ? 2 : std::sqrt(*threads));
+  return {
+      .start_s = 0.003 + spec.dense_weight_bytes() / 1.5e9,
+      .call_s = stored * (spec.dense_flops() / flops_a_second + spec.dense_weight_bytes() / 2e10)};
+}
+
+}  // namespace
+
+std::vector<std::string> builtin_kernel_names() {
+  std::vector<std::string> names;
+  for (const kernels::Kernel& kernel : kernels::kernel_table()) names.emplace_back(kernel.name);
+  return names;
+}
+
+WorkloadRules gemm_rules() {
+  using Text = std::string_view;
+  std::vector<Parameter> parameters = common_parameters("2s");
+  parameters.insert(
+      parameters.end(),
+      {
+          {.name = "shape", .read = read_shape, .required = true},
+          {"batch",
+           [](Text text, const Definitions&) {
+             return Choice{read_integer("batch", text, 1, kMostExtent)};
+           },
+           "1"},
+          {"sparsity",
+           [](Text text, const Definitions&) { return Choice{read_share("sparsity", text)}; }},
+          {"pattern", read_pattern, "random"},
+          {"cache",
+           [](Text text, const Definitions&) {
+             return Choice{read_choice("cache", text, {"cold", "warm"})};
+           },
+           "cold"},
+          {"threads", read_threads, "1"},
+          {"isa", read_isa, "auto"},
+          {"kernel", read_kernel, "dense"},
+      });
+  return {"gemm", parameters, {"isa", "kernel", "threads"}, resolve, guess};
+}
+
+}  // namespace labbench

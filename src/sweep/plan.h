@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "agent/protocol/run_spec.h"
+#include "src/sweep/device.h"
+#include "src/sweep/sweep.h"
+
+namespace labbench {
+
+inline constexpr int kMostRuns = 250'000;
+inline constexpr std::string_view kRoofWorkload = "roof";
+
+// Positions are in Plan::runs.
+struct PlannedRun {
+  RunSpec spec;
+  std::vector<std::size_t> baselines;  // several, if sweeps with different ones share the run
+  std::optional<std::size_t> roof;
+};
+
+// The positions of runs on one device that take turns. They have one stopping rule.
+using PlannedHeat = std::vector<std::size_t>;
+
+// A sweep file, expanded. No two runs have the same id, and each is in exactly one heat.
+struct Plan {
+  std::string name;
+  std::filesystem::path output;
+  std::vector<Device> devices;
+  std::vector<PlannedRun> runs;
+  std::vector<PlannedHeat> heats;  // in the order to measure them: roofs first, then by repeat
+};
+
+// A hash of all that decides what is measured. It must never change for a released sweep file.
+std::string run_id(const RunSpec& spec);
+
+std::vector<std::string> baseline_ids(const Plan& plan, const PlannedRun& run);
+
+double count_combinations(const Sweep& sweep);
+
+// Fills in the plan's runs and heats.
+void expand(std::span<const Sweep> sweeps, const Definitions& definitions, Plan& plan);
+
+// Adds a run of the roof workload for each device and thread count.
+void add_roofs(Plan& plan);
+
+}  // namespace labbench

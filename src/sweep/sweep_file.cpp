@@ -1,0 +1,116 @@
+#include "src/sweep/sweep_file.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "src/sweep/gemm_rules.h"
+#include "src/sweep/names.h"
+#include "src/sweep/sweep.h"
+#include "src/sweep/values.h"
+
+namespace labbench {
+namespace {
+
+using yaml::Node;
+
+constexpr std::size_t kMostSweeps = 10'000;
+
+void check_top_level(const Node& root) {
+  if (root.kind == Node::Kind::null)
+    root.refuse("the file is empty; `labbench init` writes a starter");
+  const std::vector<std::string> keys{"name",    "output",  "seed",     "roofs",
+                                      "devices", "kernels", "defaults", "sweeps"};
+  Node checked{.kind = Node::Kind::map};
+  for (const yaml::Member& member : root.map("a sweep file")) {
+    const std::string& key = member.key->text;
+    if (key.starts_with("x-") || key.starts_with('.')) continue;  // places to keep anchors
+    if (member.value->anchored && std::ranges::find(keys, key) == keys.end()) {
+      member.key->refuse(
+          fmt::format("unknown key {}; to keep an anchor here, name the key {}; or {}",
+                      in_quotes(key), in_quotes("x-" + key), suggestion(key, keys)));
+    }
+    if (key == "workload")
+      member.key->refuse("a workload belongs in an item of the list `sweeps:`");
+    checked.members.push_back(member);
+  }
+  checked.allow_only(keys, "at the top level");
+}
+
+Definitions read_definitions(const Node& root) {
+  Definitions definitions;
+  const Node* section = root.find("kernels");
+  if (section == nullptr) return definitions;
+  for (const auto& [name, settings] :
+       read_named_entries(*section, "kernel", builtin_kernel_names())) {
+    settings->allow_only({"builtin"}, "for a kernel");
+    const Node* builtin = settings->find("builtin");
+    if (builtin == nullptr) settings->refuse("say which kernel this is, like `{builtin: dense}`");
+    definitions.kernels[name] = {builtin->read_with("builtin", [](std::string_view text) {
+      return read_choice("kernel", text, builtin_kernel_names());
+    })};
+  }
+  return definitions;
+}
+
+std::filesystem::path read_path(std::string_view text) {
+  if (text.empty() || text.find('\0') != std::string_view::npos)
+    throw InputError("this is not a path");
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && (text == "~" || text.starts_with("~/")))
+    return home + std::string(text.substr(1));
+  return text;
+}
+
+}  // namespace
+
+Plan plan_from(const Node& root, const std::filesystem::path& file) {
+  check_top_level(root);
+  const std::filesystem::path folder = file.parent_path();
+  Plan plan{.name = file.stem(), .devices = read_devices(root.find("devices"), folder)};
+  if (const Node* name = root.find("name")) {
+    plan.name =
+        name->read_with("name", [](std::string_view text) { return read_name("name", text); });
+  }
+  const Node* output = root.find("output");
+  plan.output =
+      folder / (output == nullptr ? std::filesystem::path("results") / folder_name(plan.name)
+                                  : output->read_with("output", read_path));
+  const Node* roofs = root.find("roofs");
+  const bool with_roofs = roofs == nullptr || roofs->read_with("roofs", [](std::string_view text) {
+    return read_switch("roofs", text);
+  });
+
+  SweepContext context{root.find("defaults"), root.find("seed"), {}, read_definitions(root)};
+  for (const Device& device : plan.devices) context.devices.push_back(device.name);
+  check_defaults(context);
+
+  const Node* list = root.find("sweeps");
+  if (list == nullptr || list->kind == Node::Kind::null || list->one_or_many().empty()) {
+    (list == nullptr ? root : *list)
+        .refuse("there is nothing to run; add `sweeps: [{workload: gemm, shape: 1024x1024}]`");
+  }
+  if (list->items.size() > kMostSweeps) {
+    list->refuse(fmt::format("a file can hold {} sweeps at most", kMostSweeps));
+  }
+  std::vector<Sweep> sweeps;
+  double combinations = 0;
+  for (const Node* node : list->one_or_many()) {
+    combinations += count_combinations(sweeps.emplace_back(read_sweep(*node, context)));
+    if (combinations <= kMostRuns) continue;
+    node->refuse(
+        fmt::format("with this sweep the file makes {:.0f} runs, before exclusions, and the "
+                    "limit is {}; split it up",
+                    combinations, kMostRuns));
+  }
+  expand(sweeps, context.definitions, plan);
+  if (plan.runs.empty()) list->refuse("there is nothing to run: `exclude` removes every run");
+  if (with_roofs) add_roofs(plan);
+  return plan;
+}
+
+Plan read_sweep_file(const std::filesystem::path& file) {
+  return plan_from(*yaml::load(file), file);
+}
+
+}  // namespace labbench

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "src/sweep/plan.h"
+#include "src/sweep/yaml_tree.h"
+
+namespace labbench {
+
+// Checks the whole file and expands it, touching no device. Throws InputError.
+Plan plan_from(const yaml::Node& root, const std::filesystem::path& file);
+Plan read_sweep_file(const std::filesystem::path& file);
+
+}  // namespace labbench

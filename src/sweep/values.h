@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// From what users type to one canonical value. Letter case and spaces never matter. `name` is the
+// key that the value belongs to, for the InputError that these throw.
+namespace labbench {
+
+// Lower case, with no spaces and with "x" for the multiplication sign.
+std::string squeezed(std::string_view text);
+
+std::int64_t read_integer(std::string_view name, std::string_view text, std::int64_t least,
+                          std::int64_t most);
+// "87%" or "0.87"; from 0 up to but not including 1.
+double read_share(std::string_view name, std::string_view text);
+// "500ms", "2s", "1.5 min", "1h" or plain seconds.
+double read_seconds(std::string_view name, std::string_view text);
+bool read_switch(std::string_view name, std::string_view text);
+// Returns the choice as `choices` spells it.
+std::string read_choice(std::string_view name, std::string_view text,
+                        const std::vector<std::string>& choices);
+// A user's own name for something: any short printable UTF-8, kept as it is.
+std::string read_name(std::string_view name, std::string_view text);
+
+}  // namespace labbench
