@@ -7,7 +7,9 @@ add_library(labbench_protocol STATIC
   protocol/sha256.cpp
   protocol/units.cpp)
 target_link_libraries(labbench_protocol PUBLIC labbench_headers)
-target_compile_options(labbench_protocol PRIVATE ${LABBENCH_PLAIN_CODE})
+labbench_plain_code(labbench_protocol)
+set_source_files_properties(protocol/sha256.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_PRECOMPILE_HEADERS ON)
 target_compile_definitions(labbench_protocol PUBLIC
   LABBENCH_VERSION="${PROJECT_VERSION}" LABBENCH_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 
@@ -34,10 +36,10 @@ add_library(labbench_agent STATIC
   workloads/roof/roof.cpp
   workloads/workloads.cpp)
 target_link_libraries(labbench_agent PUBLIC labbench_protocol labbench_kernels)
-target_compile_options(labbench_agent PRIVATE ${LABBENCH_PLAIN_CODE})
-# The check of every call has to be vectorised.
-set_source_files_properties(workloads/gemm/checker.cpp workloads/gemm/worker.cpp PROPERTIES
-  COMPILE_OPTIONS "-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>")
+labbench_plain_code(labbench_agent)
+# Every call is checked, so this has to be vectorised.
+set_source_files_properties(workloads/gemm/checker.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(labbench_agent_main OBJECT main.cpp)
 target_link_libraries(labbench_agent_main PUBLIC labbench_agent)

@@ -19,4 +19,4 @@ add_library(labbench_analysis STATIC
   tables/run_rows.cpp
   tables/speedup_table.cpp)
 target_link_libraries(labbench_analysis PUBLIC labbench_protocol fmt::fmt PRIVATE Boost::headers)
-target_compile_options(labbench_analysis PRIVATE ${LABBENCH_PLAIN_CODE})
+labbench_plain_code(labbench_analysis <fmt/format.h>)

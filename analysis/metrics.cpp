@@ -52,7 +52,8 @@ std::vector<std::string> measurement_warnings(const RunRecord& record,
     warnings.push_back(
         fmt::format("{} threads asked for, but the CPU quota is {:g} cores", cpus.size(), *quota));
   }
-  if (std::ranges::any_of(measurement.rounds, [](const Round& round) { return round.wave > 0; })) {
+  if (std::ranges::any_of(measurement.rounds,
+                          [](const Round& round) { return round.wave.has_value(); })) {
     warnings.emplace_back("the heat was split to fit in memory, so not all its runs took turns");
   }
   if (const auto* facts = std::get_if<GemmFacts>(&measurement.facts->workload)) {

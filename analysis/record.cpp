@@ -1,5 +1,7 @@
 #include "analysis/record.h"
 
+#include <algorithm>
+
 #include "agent/protocol/json.h"
 
 namespace labbench {

@@ -27,5 +27,10 @@ if(LABBENCH_SANITIZERS)
   add_link_options(-fsanitize=${LABBENCH_SANITIZERS})
 endif()
 
-# For code that is never timed: -O3 would lengthen the build and gain nothing.
-set(LABBENCH_PLAIN_CODE $<$<CONFIG:Release>:-O2>)
+# For code that is never timed, where the build's length matters more than the last tenth of speed.
+# Further arguments are headers to precompile along with the usual ones.
+function(labbench_plain_code target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+    <memory> <optional> <set> <span> <string> <variant> <vector> ${ARGN})
+endfunction()

@@ -25,13 +25,14 @@ function(labbench_add_isa isa highway_target)
   target_sources(labbench_kernels PRIVATE $<TARGET_OBJECTS:labbench_${isa}>)
 endfunction()
 
+# Highway wants AES enabled to select a target. No such instruction is emitted, so a Pi 4 is safe.
 labbench_add_isa(scalar HWY_SCALAR -DHWY_COMPILE_ONLY_SCALAR -fno-tree-vectorize)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   labbench_add_isa(avx2 HWY_AVX2 -DHWY_COMPILE_ONLY_STATIC -march=haswell -maes)
   labbench_add_isa(avx512 HWY_AVX3 -DHWY_COMPILE_ONLY_STATIC -march=skylake-avx512 -maes)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   # Scheduling before register allocation makes GCC spill the accumulators of a full tile.
-  labbench_add_isa(neon HWY_STATIC_TARGET -DHWY_COMPILE_ONLY_STATIC -march=armv8-a
+  labbench_add_isa(neon HWY_STATIC_TARGET -DHWY_COMPILE_ONLY_STATIC -march=armv8-a+crypto
                    $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 

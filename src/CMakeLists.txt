@@ -27,7 +27,7 @@ add_library(labbench_host STATIC
 target_link_libraries(labbench_host
   PUBLIC labbench_analysis labbench_kernels
   PRIVATE Boost::headers $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
-target_compile_options(labbench_host PRIVATE ${LABBENCH_PLAIN_CODE})
+labbench_plain_code(labbench_host <fmt/format.h>)
 
 set(starter_file ${PROJECT_SOURCE_DIR}/config/starter.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${starter_file})
@@ -45,5 +45,5 @@ add_executable(labbench
   cli/status.cpp)
 target_include_directories(labbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(labbench PRIVATE labbench_host labbench_kernels_dynamic CLI11::CLI11)
-target_compile_options(labbench PRIVATE ${LABBENCH_PLAIN_CODE})
+labbench_plain_code(labbench <fmt/format.h>)
 add_dependencies(labbench labbench-agents)

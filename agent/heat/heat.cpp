@@ -44,10 +44,13 @@ RoundDone Heat::run_round() {
   const auto waves = split_into_waves(needs_, order, available_bytes_);
 
   RoundDone done{std::vector<RunResult>(runners_.size())};
-  for (std::size_t number = 0; number < waves.size(); ++number) {
-    run_wave(waves[number], static_cast<int>(number), done);
-    if (waves.size() == 1) break;
-    for (const std::size_t run : waves[number]) attempt(run, [](Runner& it) { it.release(); });
+  if (waves.size() == 1) {
+    run_wave(waves.front(), std::nullopt, done);
+  } else {
+    for (int number = 0; number < std::ssize(waves); ++number) {
+      run_wave(waves[number], number, done);
+      for (const std::size_t run : waves[number]) attempt(run, [](Runner& it) { it.release(); });
+    }
   }
   for (std::size_t run = 0; run < runners_.size(); ++run) {
     RunResult& result = done.results[run];
@@ -61,7 +64,7 @@ RoundDone Heat::run_round() {
   return done;
 }
 
-void Heat::run_wave(std::vector<std::size_t> wave, int number, RoundDone& done) {
+void Heat::run_wave(std::vector<std::size_t> wave, std::optional<int> number, RoundDone& done) {
   double longest_turn_s = 0;
   for (const std::size_t run : wave) {
     attempt(run, [&](Runner& runner) {

@@ -24,7 +24,7 @@ class Heat {
   RoundDone run_round();
 
  private:
-  void run_wave(std::vector<std::size_t> wave, int number, RoundDone& done);
+  void run_wave(std::vector<std::size_t> wave, std::optional<int> number, RoundDone& done);
 
   // Does `step` for a run that has not failed, and notes its failure.
   template <class Step>

@@ -27,7 +27,8 @@ struct Turn {
 
 // The life of one worker process.
 struct Round {
-  int wave = 0;  // workers of one wave existed together and took turns; see Heat
+  // Only in a round that was split: workers of one wave existed together and took turns.
+  std::optional<int> wave;
   std::optional<std::int64_t> prepare_ns;
   std::optional<std::uint64_t> huge_page_bytes;
   std::optional<std::uint64_t> resident_bytes;

@@ -16,7 +16,7 @@ MachineLock::MachineLock(const std::function<void()>& on_waiting)
        told = true) {
     if (errno != EADDRINUSE) throw_errno("cannot take the machine's lock");
     if (!told) on_waiting();
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 }
 

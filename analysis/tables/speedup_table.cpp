@@ -67,15 +67,17 @@ Table speedup_table(std::span<const Entry> entries) {
     }
   }
   const TimeUnit unit = time_unit_for(table, "time_s");
-  const auto time_column = [&](std::string_view header, const char* field) {
-    return number_column(fmt::format("{} ({})", header, unit.name), field, significant,
-                         unit.per_second);
+  const auto both_column = [&](std::string_view header, const std::string& field) {
+    return Column{fmt::format("{} ({})", header, unit.name), true, [=](const Fields& row) {
+                    if (!row.has(field)) return std::string(kNoValue);
+                    return significant(row.number(field) * unit.per_second) + " vs " +
+                           significant(row.number("baseline_" + field) * unit.per_second);
+                  }};
   };
   table.columns.push_back(text_column("against", "baseline"));
   add_estimate_columns(table, "speed-up", "speedup", "", 1);
-  table.columns.push_back(time_column("time", "time_s"));
-  table.columns.push_back(time_column("baseline", "baseline_time_s"));
-  table.columns.push_back(time_column("prepare", "prepare_s"));
+  table.columns.push_back(both_column("time", "time_s"));
+  table.columns.push_back(both_column("prepare", "prepare_s"));
   table.columns.push_back({"calls to pay off", true, break_even_cell});
   describe_runs(table, records);
   return table;

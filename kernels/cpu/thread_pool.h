@@ -38,7 +38,8 @@ class ThreadPool {
   alignas(64) std::atomic<std::uint32_t> job_number_ = 0;
   const void* body_ = nullptr;
   Call call_ = nullptr;  // null ends the helpers
-  alignas(64) std::atomic<std::size_t> unfinished_ = 0;
+  int spins_;
+  alignas(64) std::atomic<std::uint32_t> unfinished_ = 0;
   std::vector<std::thread> helpers_;
 };
 

@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
+
 #include "src/campaign/interrupt.h"
 #include "src/campaign/progress.h"
 #include "src/cli/commands.h"

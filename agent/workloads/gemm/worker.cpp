@@ -1,6 +1,7 @@
 #include "agent/heat/worker.h"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <optional>
 
@@ -90,7 +91,7 @@ class Session {
   // is copied out at once, so only what the call itself wrote can pass the check.
   std::int64_t timed_call(std::size_t slot) {
     if (spec_.cold) flush_process_from_caches({as_bytes(x_.span()), as_bytes(y_.span())});
-    std::ranges::fill(y_.span(), std::numeric_limits<float>::quiet_NaN());
+    std::memset(y_.data(), 0xFF, y_.span().size_bytes());
     std::ranges::copy(slots_.x(memory_->span(), slot), x_.data());
     const auto start = Clock::now();
     gemm_->run(x_.data(), y_.data());

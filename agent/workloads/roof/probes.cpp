@@ -1,6 +1,7 @@
 #include "agent/workloads/roof/probes.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <utility>
 
@@ -55,7 +56,8 @@ Prober::Prober(std::vector<RoofProbe> probes, const std::vector<int>& cpus)
     memory_.emplace_back(static_cast<std::size_t>(bytes / cpus.size()));
   }
   // Each thread touches its own memory first, which puts it on that thread's NUMA node.
-  pool_.run([&](std::size_t thread) { std::ranges::fill(memory_[thread].span(), std::byte{1}); });
+  pool_.run(
+      [&](std::size_t thread) { std::memset(memory_[thread].data(), 1, memory_[thread].size()); });
   for (const RoofProbe& probe : probes_) {
     std::int64_t calls = 1;
     const auto best_of_two = [&] { return std::min(time_ns(probe, calls), time_ns(probe, calls)); };

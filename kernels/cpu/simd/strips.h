@@ -73,6 +73,11 @@ struct Strip {
       tile.add(row, job.values[at], row_of(job.strip, job.columns[at]));
     };
     for (size_t step = 0; step < shortest; ++step) {
+      // Neighbouring rows are streams too short for the hardware to follow.
+      if constexpr (kGroup > 1) {
+        prefetch(job.values, (start[kGroup] + step * kGroup) * sizeof(*job.values));
+        prefetch(job.columns, (start[kGroup] + step * kGroup) * sizeof(*job.columns));
+      }
       LABBENCH_UNROLLED
       for (size_t row = 0; row < kGroup; ++row) add(row, start[row] + step);
     }

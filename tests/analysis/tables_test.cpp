@@ -1,0 +1,90 @@
+#include "analysis/tables/tables.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "analysis/formats/formats.h"
+#include "analysis/metrics.h"
+#include "tests/support/records.h"
+#include "tests/support/scratch.h"
+
+namespace labbench {
+namespace {
+
+using test::contains;
+using test::measurement_of;
+using test::record_of;
+
+// LABBENCH_UPDATE_SNAPSHOTS=1 rewrites the file; read the change before committing it.
+void expect_snapshot(const std::string& text, const std::string& name) {
+  const std::string file = LABBENCH_SOURCE "/tests/data/" + name;
+  if (std::getenv("LABBENCH_UPDATE_SNAPSHOTS") != nullptr) test::Scratch().write(file, text);
+  EXPECT_EQ(text, test::read_file(file));
+}
+
+class Tables : public testing::Test {
+ protected:
+  Tables() {
+    records[3].fail({Reason::crashed, "the worker died"});
+    derive_metrics(records[3]);
+    std::get<GemmFacts>(records[2].measurements[0].facts->workload).output_sha256.assign(64, 'b');
+    derive_metrics(records[2]);
+    for (std::size_t at = 1; at < records.size(); ++at) records[at].baselines = {"dense"};
+  }
+
+  [[nodiscard]] std::vector<Entry> entries() const {
+    std::vector<Entry> all;
+    for (const RunRecord& record : records) all.push_back({&record, {records.data()}});
+    return all;
+  }
+
+  [[nodiscard]] std::string every_table(std::string (*format)(const Table&)) const {
+    return format(roofline_table(entries())) + "\n" + format(speedup_table(entries())) + "\n" +
+           format(parity_table(entries()));
+  }
+
+  std::vector<RunRecord> records{
+      record_of("dense", {measurement_of("h", {1.00e-3, 1.02e-3, 0.99e-3})}),
+      record_of("sparse", {measurement_of("h", {0.25e-3, 0.26e-3, 0.25e-3}, 0.02)}),
+      record_of("slow", {measurement_of("h", {3.1e-3, 3.0e-3, 3.3e-3})}),
+      record_of("broken", {measurement_of("h", {1e-3})}),
+      record_of("alone", {measurement_of("other", {2e-3})})};
+};
+
+TEST_F(Tables, LookAsTheirSnapshots) {
+  expect_snapshot(every_table(to_plain_text), "tables.txt");
+  expect_snapshot(every_table(to_markdown), "tables.md");
+  expect_snapshot(every_table(to_latex), "tables.tex");
+}
+
+TEST_F(Tables, ForProgramsHaveEveryDigitAndNoMadeUpValue) {
+  const Table table = speedup_table(entries());
+  EXPECT_NEAR(table.rows.at(0).fields.number("speedup"), std::cbrt(4 * 1.02 / 0.26 * 0.99 / 0.25),
+              1e-9);
+  EXPECT_EQ(table.rows.at(0).fields.integer("break_even_calls"), 26);
+  EXPECT_FALSE(table.rows.at(2).fields.has("speedup"));
+  EXPECT_FALSE(table.rows.at(3).fields.has("speedup"));
+  EXPECT_TRUE(contains(to_json(table), R"("speedup":3.96)"));
+  EXPECT_TRUE(contains(to_json_lines(table), R"("reason":null,"detail":null,"warnings":[]})"));
+  EXPECT_TRUE(contains(to_csv(table), ",,crashed,the worker died,\n"));
+}
+
+TEST_F(Tables, RunsFromDifferentEnvironmentsDoNotLookAlike) {
+  EXPECT_FALSE(contains(to_plain_text(roofline_table(entries())), "environment"));
+  records[1].environment->agent_sha256 = "0123456789";
+  EXPECT_TRUE(contains(to_plain_text(roofline_table(entries())), "kernel  environment"));
+  EXPECT_TRUE(contains(to_plain_text(roofline_table(entries())), "agent 01234567"));
+}
+
+TEST_F(Tables, AUsersTextStaysText) {
+  records[0].spec.parameters.set("kernel", "=1+1|<b>[a](b),\"_\x1b");
+  const Table table = roofline_table(entries());
+  EXPECT_TRUE(contains(to_csv(table), "\"'=1+1|<b>[a](b),\"\"_"));
+  EXPECT_TRUE(contains(to_markdown(table), R"(=1+1\|&lt;b>[a]\(b),"\_)"));
+  EXPECT_FALSE(contains(to_plain_text(table), "\x1b"));
+}
+
+}  // namespace
+}  // namespace labbench
