@@ -18,6 +18,7 @@ add_library(labbench_agent STATIC
   heat/runner.cpp
   heat/waves.cpp
   heat/worker.cpp
+  host_link.cpp
   probe/cgroup.cpp
   probe/machine.cpp
   probe/topology.cpp
@@ -27,8 +28,10 @@ add_library(labbench_agent STATIC
   system/child_process.cpp
   system/files.cpp
   system/machine_lock.cpp
+  system/program.cpp
   system/shared_memory.cpp
   system/this_process.cpp
+  workloads/command/command.cpp
   workloads/gemm/checker.cpp
   workloads/gemm/runner.cpp
   workloads/gemm/worker.cpp
@@ -45,9 +48,11 @@ add_library(labbench_agent_main OBJECT main.cpp)
 target_link_libraries(labbench_agent_main PUBLIC labbench_agent)
 
 # One source, linked twice. Sanitizers cannot be linked statically.
-set(linkages dynamic)
-if(NOT LABBENCH_SANITIZERS)
-  list(APPEND linkages static)
+set(linkages dynamic static)
+if(LABBENCH_SANITIZERS)
+  set(linkages dynamic)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "armhf")
+  set(linkages static)
 endif()
 add_custom_target(labbench-agents)
 foreach(linkage ${linkages})
@@ -59,6 +64,6 @@ foreach(linkage ${linkages})
   endif()
   set_target_properties(${agent} PROPERTIES
     OUTPUT_NAME labbench-agent-${CMAKE_SYSTEM_PROCESSOR}-${linkage}
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/labbench)
+    RUNTIME_OUTPUT_DIRECTORY ${LABBENCH_AGENT_FOLDER})
   add_dependencies(labbench-agents ${agent})
 endforeach()

@@ -14,21 +14,22 @@ namespace {
 
 constexpr const char* kUsage =
     "This program is started by labbench, and talks to it on standard input and output.\n"
+    "  probe            succeed, if this machine can run the program\n"
     "  serve [WORKER]   answer a host; WORKER is a wrapper to start workers through\n"
     "  worker WORKLOAD  be one of the agent's workers\n";
 
 int run(const std::vector<std::string>& arguments) {
   using namespace labbench;
+  if (arguments.size() == 1 && arguments[0] == "probe") return 0;
   if (arguments.size() == 2 && arguments[0] == "worker") {
     agent::workload_named(arguments[1]).work();
   } else if (!arguments.empty() && arguments.size() <= 2 && arguments[0] == "serve") {
-    agent::live_as_long_as(STDIN_FILENO);
+    agent::set_up_signals();
     // Through /proc, workers are this very build even if the file is replaced meanwhile.
     agent::Bench bench{agent::Machine("/", agent::allowed_cpus()),
                        arguments.size() == 2 ? arguments[1] : "/proc/self/exe"};
     DescriptorStream stream(STDIN_FILENO, STDOUT_FILENO);
-    Channel channel(stream);
-    agent::serve_host(channel, bench);
+    agent::serve_host(stream, bench);
   }
   std::fputs(kUsage, stderr);
   return 2;

@@ -4,6 +4,7 @@
 
 #include "agent/heat/heat.h"
 #include "agent/heat/waves.h"
+#include "agent/host_link.h"
 #include "agent/protocol/messages.h"
 #include "agent/system/machine_lock.h"
 #include "agent/system/this_process.h"
@@ -14,20 +15,29 @@ namespace {
 
 class Server {
  public:
-  Server(Channel& channel, Bench& bench) : channel_(channel), bench_(bench) {}
+  Server(HostLink& host, Bench& bench) : host_(host), bench_(bench) {}
 
   void operator()(const Hello& hello) {
     if (hello.protocol != kProtocolVersion) {
       throw std::runtime_error(
           "the agent and the host are of different versions; build both again");
     }
+    host_.start_heartbeats(hello.dead_after_s / kHeartbeatsBeforeDead);
     // All are expanded first, so that their order does not matter.
     Fields expanded;
     for (const auto& [name, value] : hello.variables) {
       expanded.set(name, expand_variables(to_text(value)));
     }
-    for (const auto& [name, value] : expanded) set_variable(name, to_text(value));
-    reply(Welcome{bench_.machine.environment()});
+    Environment environment = bench_.machine.environment();
+    Sha256 hash;
+    for (const auto& [name, value] : expanded) {
+      set_variable(name, to_text(value));
+      hash.add(name + "=" + to_text(value) + '\0');
+    }
+    if (expanded.size() > 0) environment.variables_sha256 = hash.finish();
+    if (hello.workdir) bench_.workdir = expand_variables(*hello.workdir);
+    bench_.cache_folder = hello.cache_folder;
+    reply(Welcome{environment, bench_.machine.id()});
   }
 
   void operator()(const Inspect& inspect) {
@@ -53,11 +63,14 @@ class Server {
     runners.reserve(open.runs.size());
     for (const RunSpec& spec : open.runs) runners.push_back(runner_for(spec));
     heat_.emplace(std::move(runners), open.order_seed, open.round_s,
-                  bench_.machine.available_memory_bytes());
+                  bench_.machine.available_memory_bytes(),
+                  [this] { return bench_.machine.stalls(); });
     reply(HeatOpened{});
   }
 
   void operator()(const RunRound& /*request*/) { reply(heat_.value().run_round()); }
+
+  void operator()(const Heartbeat& /*request*/) {}
 
   void operator()(const CloseHeat& /*request*/) {
     heat_.reset();
@@ -65,13 +78,13 @@ class Server {
   }
 
  private:
-  void reply(const Reply& message) { channel_.send(encode(message)); }
+  void reply(const Reply& message) { host_.send(message); }
 
   std::unique_ptr<Runner> runner_for(const RunSpec& spec) {
     return workload_named(spec.workload).make_runner(spec, bench_);
   }
 
-  Channel& channel_;
+  HostLink& host_;
   Bench& bench_;
   std::optional<MachineLock> lock_;
   std::optional<Heat> heat_;
@@ -79,17 +92,15 @@ class Server {
 
 }  // namespace
 
-void serve_host(Channel& channel, Bench& bench) {
-  Server server(channel, bench);
-  while (true) {
-    const std::string request = channel.receive();
-    try {
-      std::visit(server, decode_request(request));
-    } catch (const std::exception& error) {
-      channel.send(encode(Reply(Failure{Reason::error, error.what()})));
-      throw LinkLost(error.what());
-    }
+void serve_host(ByteStream& stream, Bench& bench) {
+  HostLink host(stream);
+  try {
+    Server server(host, bench);
+    while (true) std::visit(server, host.receive());
+  } catch (const std::exception& error) {
+    host.send(Failure{Reason::error, error.what()});
   }
+  end_at_once();
 }
 
 }  // namespace labbench::agent

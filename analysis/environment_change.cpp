@@ -9,6 +9,8 @@ namespace {
 
 std::vector<std::pair<std::string_view, std::string>> traits(const Environment& environment) {
   return {{"the host name", environment.hostname},
+          {"the node", environment.node.value_or("")},
+          {"the device's env", environment.variables_sha256.value_or("")},
           {"the CPU", environment.cpu_model + " " + environment.isa},
           {"the usable CPUs", environment.cpus},
           {"the CPU quota", std::to_string(environment.cpu_quota_cores.value_or(0))},

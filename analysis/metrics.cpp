@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/command_metrics.h"
 #include "analysis/gemm_metrics.h"
 #include "analysis/roofline.h"
 
@@ -12,7 +13,7 @@ namespace labbench {
 namespace {
 
 void derive_roof_metrics(RunRecord& record) {
-  const Roof roof = roof_of(record);
+  const Roof roof = roof_of(record.spec.id, record.measurements.front());
   record.metrics.set("peak_gflops", roof.peak_gflops);
   for (const MemoryRoof& level : roof.memory) record.metrics.set(level.level + "_gbps", level.gbps);
 }
@@ -27,6 +28,50 @@ void derive_time(RunRecord& record, const Measurement& measurement) {
   }
   if (const auto prepare_s = preparation_s(measurement.rounds)) {
     record.metrics.set("prepare_s", *prepare_s);
+  }
+}
+
+Stalls stalls_in(const Measurement& measurement) {
+  Stalls total;
+  for (const Round& round : measurement.rounds)
+    add_gain(total, {}, round.stalls.value_or(Stalls{}));
+  return total;
+}
+
+std::optional<double> throttled_fraction(const Stalls& stalls) {
+  if (!stalls.throttled_periods || stalls.periods.value_or(0) == 0) return std::nullopt;
+  return static_cast<double>(*stalls.throttled_periods) / static_cast<double>(*stalls.periods);
+}
+
+void derive_limits(RunRecord& record, const Stalls& stalls) {
+  const Environment& environment = record.environment.value();
+  Fields& metrics = record.metrics;
+  if (environment.cpu_quota_cores) metrics.set("cpu_quota_cores", *environment.cpu_quota_cores);
+  if (const auto bytes = environment.memory_limit_bytes)
+    metrics.set("memory_limit_bytes", static_cast<std::int64_t>(*bytes));
+  if (const auto fraction = throttled_fraction(stalls))
+    metrics.set("throttled_fraction", *fraction);
+  if (stalls.throttled_ns)
+    metrics.set("throttled_s", static_cast<double>(*stalls.throttled_ns) / 1e9);
+  if (stalls.steal_ns) metrics.set("steal_s", static_cast<double>(*stalls.steal_ns) / 1e9);
+}
+
+void add_stall_warnings(const Environment& environment, const Measurement& measurement,
+                        std::vector<std::string>& warnings) {
+  const Stalls stalls = stalls_in(measurement);
+  const std::size_t threads = measurement.facts.value().cpus.size();
+  const double throttled = throttled_fraction(stalls).value_or(0);
+  const auto quota = environment.cpu_quota_cores;
+  if (quota && (throttled > 0.01 || *quota < static_cast<double>(threads))) {
+    warnings.push_back(
+        fmt::format("{}the CPU quota is {:g} cores; {:.0f}% of periods were throttled",
+                    threads > 1 ? fmt::format("{} threads asked for, but ", threads) : "", *quota,
+                    throttled * 100));
+  }
+  // It is counted in ticks of 10 ms, so a few of them mean nothing.
+  const std::int64_t steal_ns = stalls.steal_ns.value_or(0);
+  if (steal_ns > 50'000'000 && steal_ns > stalls.turns_ns / 20) {
+    warnings.emplace_back("the hypervisor withheld CPU time worth over 5% of the turns");
   }
 }
 
@@ -47,13 +92,10 @@ std::vector<std::string> measurement_warnings(const RunRecord& record,
   if (distinct < cpus.size()) {
     warnings.push_back(fmt::format("{} threads shared {} CPUs", cpus.size(), distinct));
   }
-  const auto quota = measurement.environment.value_or(record.environment.value()).cpu_quota_cores;
-  if (quota && *quota < static_cast<double>(distinct)) {
-    warnings.push_back(
-        fmt::format("{} threads asked for, but the CPU quota is {:g} cores", cpus.size(), *quota));
-  }
-  if (std::ranges::any_of(measurement.rounds,
-                          [](const Round& round) { return round.wave.has_value(); })) {
+  add_stall_warnings(environment_of(record, measurement), measurement, warnings);
+  if (!record.spec.command && std::ranges::any_of(measurement.rounds, [](const Round& round) {
+        return round.wave.has_value();
+      })) {
     warnings.emplace_back("the heat was split to fit in memory, so not all its runs took turns");
   }
   if (const auto* facts = std::get_if<GemmFacts>(&measurement.facts->workload)) {
@@ -79,15 +121,17 @@ void derive_metrics(RunRecord& record) {
   if (record.status != Status::ok) return;
 
   const Measurement& first = record.measurements.at(0);
-  record.metrics.set("threads_used", std::int64_t{std::ssize(first.facts.value().cpus)});
+  if (const auto threads = std::ssize(first.facts.value().cpus))
+    record.metrics.set("threads_used", std::int64_t{threads});
   record.metrics.set("rounds_measured", std::int64_t{std::ssize(first.rounds)});
-  if (const auto quota = record.environment.value().cpu_quota_cores) {
-    record.metrics.set("cpu_quota_cores", *quota);
-  }
+  derive_limits(record, stalls_in(first));
   record.warnings = measurement_warnings(record, first);
   if (is_gemm) {
     derive_time(record, first);
     derive_gemm_metrics(record);
+  } else if (record.spec.command) {
+    derive_time(record, first);
+    derive_command_metrics(record);
   } else {
     derive_roof_metrics(record);
   }

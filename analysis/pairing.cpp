@@ -15,6 +15,17 @@ std::optional<Pair> shared_heat(const RunRecord& run, const RunRecord& baseline)
   return std::nullopt;
 }
 
+std::optional<Failure> failed_meeting(const RunRecord& run, const RunRecord& baseline) {
+  if (run.status != Status::ok || baseline.status != Status::ok || shared_heat(run, baseline))
+    return std::nullopt;
+  for (const Measurement& ours : run.measurements) {
+    for (const Measurement& theirs : baseline.measurements) {
+      if (ours.heat == theirs.heat) return ours.failure ? ours.failure : theirs.failure;
+    }
+  }
+  return std::nullopt;
+}
+
 Estimate speedup(const Pair& pair) {
   return paired_ratio(call_times_s(pair.baseline->rounds), call_times_s(pair.run->rounds));
 }

@@ -16,6 +16,9 @@ struct Pair {
 // The first heat in which both were measured. Times from different heats are never compared.
 std::optional<Pair> shared_heat(const RunRecord& run, const RunRecord& baseline);
 
+// If they have none: how one of these two `ok` runs failed when they did meet.
+std::optional<Failure> failed_meeting(const RunRecord& run, const RunRecord& baseline);
+
 Estimate speedup(const Pair& pair);
 
 // After how many calls the run's extra preparation has been saved again. Empty unless the interval

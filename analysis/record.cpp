@@ -47,6 +47,14 @@ RunRecord parse_record(std::string_view text) {
   if (record.status == Status::ok && (record.measurements.empty() || !record.environment)) {
     throw std::runtime_error("it says ok and holds no measurement");
   }
+  for (const auto& [name, value] : record.metrics) {
+    const bool is_text =
+        record.spec.workload == "gemm" && (name == "roof" || name == "weight_format" ||
+                                           name == "code_path" || name == "output_sha256");
+    if (is_text != holds_alternative<std::string>(value)) {
+      throw std::runtime_error("its metric " + name + " is of the wrong type");
+    }
+  }
   for (const Measurement& measurement : record.measurements) {
     const auto is_timed = [](const Round& round) {
       return !round.turns.empty() && std::ranges::all_of(round.turns, [](const Turn& turn) {

@@ -106,6 +106,11 @@ struct RunRecord {
     detail = failure.detail;
   }
 
+  // Of a record that is not `ok`.
+  [[nodiscard]] Failure failure() const {
+    return {reason.value_or(Reason::unsupported), detail.value_or("")};
+  }
+
   // In the order of the file, with the bulky part last.
   void members(auto&& visit) {
     visit("status", status);
@@ -122,6 +127,10 @@ struct RunRecord {
     visit("measurements", measurements);
   }
 };
+
+inline const Environment& environment_of(const RunRecord& record, const Measurement& measurement) {
+  return measurement.environment ? *measurement.environment : record.environment.value();
+}
 
 // It was written by a later labbench: it is not damaged, and must not be replaced.
 struct RecordTooNew : std::runtime_error {

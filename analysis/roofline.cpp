@@ -4,8 +4,7 @@
 
 namespace labbench {
 
-Roof roof_of(const RunRecord& record) {
-  const Measurement& measurement = record.measurements.at(0);
+Roof roof_of(const std::string& run_id, const Measurement& measurement) {
   const auto& probes = std::get<RoofFacts>(measurement.facts.value().workload).probes;
   std::vector<double> calls_a_ns(probes.size());
   for (const Round& round : measurement.rounds) {
@@ -14,7 +13,7 @@ Roof roof_of(const RunRecord& record) {
       best = std::max(best, static_cast<double>(turn.calls) / static_cast<double>(turn.timed_ns));
     }
   }
-  Roof roof{record.spec.id, measurement.heat};
+  Roof roof{run_id, measurement.heat};
   for (std::size_t at = 0; at < probes.size(); ++at) {
     const RoofProbe& probe = probes[at];
     roof.peak_gflops =

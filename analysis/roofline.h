@@ -7,8 +7,8 @@
 
 namespace labbench {
 
-// The best sample of each roof in an `ok` record of the roof workload.
-Roof roof_of(const RunRecord& record);
+// The best sample of each roof in a successful measurement of the roof workload.
+Roof roof_of(const std::string& run_id, const Measurement& measurement);
 
 // What one call requires.
 struct Demand {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 namespace labbench {
 namespace {
@@ -14,17 +15,23 @@ double seconds(std::int64_t ns) { return static_cast<double>(std::max<std::int64
 
 }  // namespace
 
-Estimate geometric_mean(std::span<const double> values) {
+Mean arithmetic_mean(std::span<const double> values) {
   const auto count = static_cast<double>(values.size());
-  double mean = 0;
-  for (const double value : values) mean += std::log(value) / count;
-  Estimate estimate{std::exp(mean)};
-  if (values.size() < 2) return estimate;
+  Mean mean{std::accumulate(values.begin(), values.end(), 0.0) / count};
+  if (values.size() < 2) return mean;
   double squares = 0;
-  for (const double value : values) squares += std::pow(std::log(value) - mean, 2);
+  for (const double value : values) squares += std::pow(value - mean.value, 2);
   const double t = quantile(boost::math::students_t(count - 1), 0.975);
-  estimate.spread = std::expm1(t * std::sqrt(squares / (count - 1) / count));
-  return estimate;
+  mean.half_width = t * std::sqrt(squares / (count - 1) / count);
+  return mean;
+}
+
+Estimate geometric_mean(std::span<const double> values) {
+  std::vector<double> logarithms(values.size());
+  std::ranges::transform(values, logarithms.begin(), [](double value) { return std::log(value); });
+  const Mean mean = arithmetic_mean(logarithms);
+  return {std::exp(mean.value),
+          mean.half_width ? std::optional(std::expm1(*mean.half_width)) : std::nullopt};
 }
 
 Estimate paired_ratio(std::span<const double> numerators, std::span<const double> denominators) {

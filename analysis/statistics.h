@@ -19,7 +19,14 @@ struct Estimate {
   [[nodiscard]] double high() const { return value * (1 + spread.value()); }
 };
 
-// Of one or more positive values, with Student's 95% interval.
+struct Mean {
+  double value = 0;
+  std::optional<double> half_width;
+};
+
+// Of one or more values, with Student's 95% interval.
+Mean arithmetic_mean(std::span<const double> values);
+// That, of their logarithms.
 Estimate geometric_mean(std::span<const double> values);
 
 // Of numerators[i] / denominators[i].

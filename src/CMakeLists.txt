@@ -1,32 +1,48 @@
 add_library(labbench_host STATIC
   campaign/agent_link.cpp
   campaign/campaign.cpp
-  campaign/device_campaign.cpp
+  campaign/device_work.cpp
   campaign/estimate.cpp
   campaign/interrupt.cpp
+  campaign/lane.cpp
+  campaign/ledger.cpp
   campaign/measure_heat.cpp
   campaign/progress.cpp
   campaign/results_folder.cpp
   campaign/resume.cpp
+  campaign/scheduler.cpp
   campaign/store.cpp
   campaign/stored_campaign.cpp
+  sweep/command_rules.cpp
   sweep/device.cpp
   sweep/gemm_rules.cpp
   sweep/input_error.cpp
+  sweep/kubernetes_access.cpp
   sweep/names.cpp
   sweep/plan.cpp
   sweep/selection.cpp
+  sweep/ssh_access.cpp
   sweep/sweep.cpp
   sweep/sweep_file.cpp
   sweep/values.cpp
   sweep/workload_rules.cpp
   sweep/yaml_reader.cpp
   sweep/yaml_tree.cpp
-  transport/local_transport.cpp)
+  transport/agents.cpp
+  transport/bootstrap.cpp
+  transport/kubernetes_transport.cpp
+  transport/pod.cpp
+  transport/remote_shell.cpp
+  transport/ssh_host_key.cpp
+  transport/ssh_options.cpp
+  transport/ssh_session.cpp
+  transport/ssh_transport.cpp
+  transport/subprocess.cpp
+  transport/transport.cpp)
 # yaml-cpp's target got a namespace in 0.8.
 target_link_libraries(labbench_host
   PUBLIC labbench_analysis labbench_kernels
-  PRIVATE Boost::headers $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+  PRIVATE Boost::headers ssh $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 labbench_plain_code(labbench_host <fmt/format.h>)
 
 set(starter_file ${PROJECT_SOURCE_DIR}/config/starter.yaml)
@@ -35,6 +51,7 @@ file(READ ${starter_file} starter)
 file(CONFIGURE OUTPUT starter.inc CONTENT "R\"yaml(@starter@)yaml\"\n" @ONLY)
 
 add_executable(labbench
+  cli/doctor.cpp
   cli/init.cpp
   cli/main.cpp
   cli/output.cpp

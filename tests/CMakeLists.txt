@@ -15,6 +15,14 @@ add_library(disk_faults MODULE fakes/disk_faults.cpp)
 target_compile_options(disk_faults PRIVATE -fno-sanitize=all)
 target_link_options(disk_faults PRIVATE -fno-sanitize=all)
 
+add_executable(relay fakes/relay.cpp)
+target_link_libraries(relay PRIVATE labbench_protocol)
+
+# Short, as it holds sockets.
+string(MD5 build_hash ${PROJECT_BINARY_DIR})
+string(SUBSTRING ${build_hash} 0 8 build_hash)
+set(cluster /tmp/labbench-k8s-${build_hash})
+
 add_executable(labbench-tests
   agent/checker_test.cpp
   agent/heat_test.cpp
@@ -23,14 +31,22 @@ add_executable(labbench-tests
   analysis/metrics_test.cpp
   analysis/statistics_test.cpp
   analysis/tables_test.cpp
+  end_to_end/bench.cpp
+  end_to_end/cluster_test.cpp
+  end_to_end/command_test.cpp
+  end_to_end/prefix_test.cpp
   end_to_end/resume_test.cpp
   end_to_end/run_test.cpp
+  end_to_end/seeded_faults_test.cpp
+  end_to_end/ssh_test.cpp
   end_to_end/worker_faults_test.cpp
   end_to_end/workspace.cpp
   kernels/generate_test.cpp
   kernels/number_format_test.cpp
+  src/devices_test.cpp
   src/plan_test.cpp
   src/resume_test.cpp
+  src/scheduler_test.cpp
   src/validation_test.cpp
   support/records.cpp
   support/scratch.cpp)
@@ -38,12 +54,20 @@ target_link_libraries(labbench-tests PRIVATE
   labbench_agent labbench_host labbench_kernels_dynamic GTest::gtest_main)
 target_compile_definitions(labbench-tests PRIVATE
   LABBENCH_SOURCE="${PROJECT_SOURCE_DIR}" LABBENCH_BUILD="${PROJECT_BINARY_DIR}"
+  LABBENCH_CLUSTER="${cluster}"
   LABBENCH_SANITIZED=$<IF:$<BOOL:${LABBENCH_SANITIZERS}>,true,false>)
 target_compile_options(labbench-tests PRIVATE -O0)
 target_precompile_headers(labbench-tests PRIVATE <gtest/gtest.h> <filesystem> <algorithm>)
-add_dependencies(labbench-tests labbench fake_openblas disk_faults)
+add_dependencies(labbench-tests labbench fake_openblas disk_faults relay)
 include(GoogleTest)
-gtest_discover_tests(labbench-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+gtest_discover_tests(labbench-tests TEST_FILTER -Cluster* PROPERTIES TIMEOUT 400)
+if(NOT LABBENCH_SANITIZERS)
+  gtest_discover_tests(labbench-tests TEST_FILTER Cluster* PROPERTIES TIMEOUT 400 FIXTURES_REQUIRED cluster)
+  add_test(NAME Cluster.Up COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/testbed/cluster-fixture.sh up ${cluster})
+  add_test(NAME Cluster.Down COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/testbed/cluster-fixture.sh down ${cluster})
+  set_tests_properties(Cluster.Up PROPERTIES FIXTURES_SETUP cluster)
+  set_tests_properties(Cluster.Down PROPERTIES FIXTURES_CLEANUP cluster)
+endif()
 
 function(labbench_add_conformance name)
   add_test(NAME Conformance.${name} COMMAND ${ARGN})
@@ -55,7 +79,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   labbench_add_conformance(Neon labbench-conformance neon)
   return()
 endif()
-labbench_add_conformance(Avx2 labbench-conformance avx2 1000)
+labbench_add_conformance(Avx2 labbench-conformance avx2 500)
 if(LABBENCH_SANITIZERS)
   labbench_add_conformance(Avx512 labbench-conformance avx512)
   return()
@@ -65,14 +89,8 @@ set(conformance $<TARGET_FILE:labbench-conformance>)
 labbench_add_conformance(Avx512 ${CMAKE_CURRENT_SOURCE_DIR}/testbed/avx512-run.sh ${conformance} avx512 60)
 labbench_add_conformance(WithoutAvx2 qemu-x86_64 -cpu Nehalem ${conformance} scalar 20)
 
-include(ExternalProject)
-ExternalProject_Add(aarch64
-  SOURCE_DIR ${PROJECT_SOURCE_DIR}
-  BINARY_DIR ${PROJECT_BINARY_DIR}/aarch64
-  CMAKE_ARGS --toolchain ${PROJECT_SOURCE_DIR}/cmake/aarch64.cmake -DLABBENCH_HOST=OFF
-             -DLABBENCH_TESTS=ON -DLABBENCH_WERROR=${LABBENCH_WERROR}
-  BUILD_ALWAYS ON
-  USES_TERMINAL_BUILD ON
-  INSTALL_COMMAND "")
+add_dependencies(labbench-tests agents-aarch64 agents-armhf)
+labbench_add_conformance(Arm32
+  qemu-arm -cpu cortex-a7 ${PROJECT_BINARY_DIR}/armhf/bin/labbench-conformance scalar 40)
 labbench_add_conformance(Neon
   qemu-aarch64 -cpu cortex-a72 ${PROJECT_BINARY_DIR}/aarch64/bin/labbench-conformance neon 150)

@@ -20,13 +20,14 @@ void Heat::attempt(std::size_t run, const Step& step) {
 }
 
 Heat::Heat(std::vector<std::unique_ptr<Runner>> runners, std::uint64_t order_seed, double round_s,
-           double available_bytes)
+           double available_bytes, std::function<Stalls()> read_stalls)
     : runners_(std::move(runners)),
       needs_(runners_.size()),
       failures_(runners_.size()),
       random_(order_seed, 0),
       round_s_(round_s),
-      available_bytes_(available_bytes) {
+      available_bytes_(available_bytes),
+      read_stalls_(std::move(read_stalls)) {
   for (std::size_t run = 0; run < runners_.size(); ++run) {
     attempt(run, [&](Runner& runner) {
       needs_[run] = runner.memory_need();
@@ -68,7 +69,8 @@ void Heat::run_wave(std::vector<std::size_t> wave, std::optional<int> number, Ro
   double longest_turn_s = 0;
   for (const std::size_t run : wave) {
     attempt(run, [&](Runner& runner) {
-      runner.start(inputs_, done.results[run].round.emplace(Round{.wave = number}));
+      runner.start(inputs_,
+                   done.results[run].round.emplace(Round{.wave = number, .stalls = Stalls{}}));
       longest_turn_s = std::max(longest_turn_s, runner.turn_s());
     });
   }
@@ -76,8 +78,10 @@ void Heat::run_wave(std::vector<std::size_t> wave, std::optional<int> number, Ro
     random_.shuffle(wave);
     for (const std::size_t run : wave) {
       attempt(run, [&](Runner& runner) {
-        runner.take_turn(std::chrono::nanoseconds(Clock::now() - began_).count(),
-                         *done.results[run].round);
+        Round& round = *done.results[run].round;
+        const Stalls before = read_stalls_();
+        runner.take_turn(std::chrono::nanoseconds(Clock::now() - began_).count(), round);
+        add_gain(round.stalls.value(), before, read_stalls_());
       });
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -19,7 +20,7 @@ namespace labbench::agent {
 class Heat {
  public:
   Heat(std::vector<std::unique_ptr<Runner>> runners, std::uint64_t order_seed, double round_s,
-       double available_bytes);
+       double available_bytes, std::function<Stalls()> read_stalls);
 
   RoundDone run_round();
 
@@ -37,6 +38,7 @@ class Heat {
   kernels::Random random_;
   double round_s_;
   double available_bytes_;
+  std::function<Stalls()> read_stalls_;
   bool first_round_ = true;
   Clock::time_point began_ = Clock::now();
 };

@@ -1,6 +1,7 @@
 #include "agent/heat/runner.h"
 
 #include <new>
+#include <system_error>
 
 #include "kernels/kernel.h"
 
@@ -13,6 +14,8 @@ Failure current_failure() {
     return {failure.reason, failure.what()};
   } catch (const kernels::Unsupported& lack) {
     return {Reason::unsupported, lack.what()};
+  } catch (const std::system_error& error) {
+    return {Reason::unsupported, std::string(error.what()) + "; check the device's ulimits"};
   } catch (const std::bad_alloc&) {
     return {Reason::out_of_memory, "an allocation failed; free some memory or use a smaller size"};
   }

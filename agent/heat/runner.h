@@ -17,7 +17,9 @@ namespace labbench::agent {
 struct Bench {
   Machine machine;
   std::string worker_program;
-  // Of each library that was asked about. Finding out takes a worker, and hashing takes time.
+  std::optional<std::string> workdir;
+  std::optional<std::string> cache_folder;
+  // Of each library or program that was asked about, as finding and hashing them takes time.
   std::map<std::string, std::vector<DeviceFile>> known_files;
 };
 
@@ -66,8 +68,8 @@ class Runner {
   [[nodiscard]] virtual Facts facts() const = 0;
 };
 
-// The exception being handled, as one run's failure. A fault of the agent's own, such as a failed
-// system call, says nothing about the run and is thrown on.
+// The exception being handled, as one run's failure. What can only be a fault of the agent's own
+// is thrown on.
 Failure current_failure();
 
 }  // namespace labbench::agent

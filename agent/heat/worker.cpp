@@ -45,9 +45,7 @@ std::string Worker::ask(std::string_view request, double timeout_s, std::string_
   try {
     process_.resume();
     channel_.send(request);
-    reply =
-        channel_.receive(Clock::now() + std::chrono::duration_cast<Clock::duration>(
-                                            std::chrono::duration<double>(timeout_s + kGraceS)));
+    reply = channel_.receive(after_seconds(timeout_s + kGraceS));
   } catch (const LinkLost&) {
     explain_death(doing);
   }
@@ -62,16 +60,20 @@ void Worker::explain_death(std::string_view doing) {
   const std::string during = " during " + std::string(doing);
   const auto end = process_.await_end();
   if (!end) throw RunFailure(Reason::crashed, "the worker broke its link to the agent" + during);
-  if (end->signal == SIGKILL && machine_.out_of_memory_kills() != earlier_kills_) {
-    throw RunFailure(Reason::out_of_memory, "the system ran out of memory and killed the worker" +
-                                                during +
-                                                "; free some memory or use a smaller size");
+  const Failure failure = failure_of("the worker", *end, Reason::crashed);
+  throw RunFailure(failure.reason, failure.detail + during);
+}
+
+Failure Worker::failure_of(const std::string& who, ChildProcess::End end, Reason on_exit) const {
+  // A shell passes on its child's SIGKILL as an exit status.
+  const bool was_killed = end.signal == SIGKILL || end.exit_status == 128 + SIGKILL;
+  if (was_killed && machine_.out_of_memory_kills() != earlier_kills_) {
+    return {Reason::out_of_memory, "the system ran out of memory and killed " + who};
   }
-  const std::string how =
-      end->signal == 0
-          ? "exited with status " + std::to_string(end->exit_status)
-          : "died of signal " + std::to_string(end->signal) + " (" + strsignal(end->signal) + ")";
-  throw RunFailure(Reason::crashed, "the worker " + how + during);
+  if (end.signal == 0)
+    return {on_exit, who + " exited with status " + std::to_string(end.exit_status)};
+  return {Reason::crashed, who + " died of signal " + std::to_string(end.signal) + " (" +
+                               strsignal(end.signal) + ")"};
 }
 
 void Worker::note_memory(Round& round) const {

@@ -24,6 +24,10 @@ class Worker {
   // A worker that fails, dies or overruns becomes a RunFailure. `doing` is for its message.
   std::string ask(std::string_view request, double timeout_s, std::string_view doing);
 
+  // For the worker, or something that it started. `on_exit` is the reason if no signal ended it.
+  [[nodiscard]] Failure failure_of(const std::string& who, ChildProcess::End end,
+                                   Reason on_exit) const;
+
   void note_memory(Round& round) const;
 
  private:

@@ -82,7 +82,7 @@ std::optional<std::uint64_t> memory_room(const fs::path& group) {
   return std::min(*limit, room - std::min(room, used));
 }
 
-std::optional<double> cpu_quota(const fs::path& group) {
+std::optional<Cgroup::Quota> quota_of(const fs::path& group) {
   std::string both = read_text(group / "cpu.max");
   if (both.empty()) {
     both = read_text(group / "cpu.cfs_quota_us") + " " + read_text(group / "cpu.cfs_period_us");
@@ -90,7 +90,8 @@ std::optional<double> cpu_quota(const fs::path& group) {
   const auto quota = leading_number(both);  // neither "max" nor "-1" is one
   const auto period = leading_number(std::string_view(both).substr(both.find(' ') + 1));
   if (!quota || !period || *period == 0) return {};
-  return static_cast<double>(*quota) / static_cast<double>(*period);
+  const auto period_us = static_cast<double>(*period);
+  return Cgroup::Quota{static_cast<double>(*quota) / period_us, period_us / 1e6, group};
 }
 
 template <class T>
@@ -106,10 +107,22 @@ std::optional<T> tightest(const std::vector<fs::path>& groups,
 
 }  // namespace
 
-Cgroup::Cgroup(const fs::path& root)
-    : cpu_groups_(groups_of(root, "cpu")), memory_groups_(groups_of(root, "memory")) {}
+Cgroup::Cgroup(const fs::path& root) : memory_groups_(groups_of(root, "memory")) {
+  const std::vector<fs::path> cpu_groups = groups_of(root, "cpu");
+  quota_ = tightest(cpu_groups, quota_of);
+  if (!cpu_groups.empty())
+    version_ = membership(read_text(root / "proc/self/cgroup"), "cpu").v1 ? 1 : 2;
+}
 
-std::optional<double> Cgroup::cpu_quota_cores() const { return tightest(cpu_groups_, cpu_quota); }
+void Cgroup::read_throttling(Stalls& counters) const {
+  if (!quota_) return;
+  const std::string stat = read_text(quota_->group / "cpu.stat");
+  counters.periods = leading_number(value_of(stat, "nr_periods"));
+  counters.throttled_periods = leading_number(value_of(stat, "nr_throttled"));
+  counters.throttled_ns = leading_number(value_of(stat, "throttled_time"));
+  if (const auto us = leading_number(value_of(stat, "throttled_usec")))
+    counters.throttled_ns = *us * 1000;
+}
 
 std::optional<std::uint64_t> Cgroup::memory_limit_bytes() const {
   return tightest(memory_groups_, memory_limit);

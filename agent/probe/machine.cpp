@@ -1,11 +1,14 @@
 #include "agent/probe/machine.h"
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 #include <map>
 #include <set>
 #include <string>
 
+#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/sha256.h"
 #include "agent/system/files.h"
 #include "agent/system/this_process.h"
 #include "kernels/cpu/routines.h"
@@ -44,6 +47,13 @@ std::string cpu_model(std::string_view cpuinfo) {
   return model.empty() ? "unknown" : model;
 }
 
+std::optional<int> word_bits_of(const std::filesystem::path& program) {
+  std::string header(5, '\0');
+  std::ifstream(program, std::ios::binary).read(header.data(), std::ssize(header));
+  if (!header.starts_with("\177ELF")) return {};
+  return header[4] * 32;
+}
+
 // From "always [madvise] never".
 std::optional<std::string> chosen_option(const std::string& options) {
   const std::size_t open = options.find('[');
@@ -60,11 +70,13 @@ Environment Machine::environment() const {
   const std::string cpuinfo = read_text(root_ / "proc/cpuinfo");
   const std::string board(value_of(cpuinfo, "Model"));
   const std::string os(value_of(read_text(root_ / "etc/os-release"), "PRETTY_NAME"));
+  const auto& quota = cgroup_.cpu_quota();
   const SystemName name = system_name();
   const kernels::Isa isa = kernels::best_isa();
   return {
       .hostname = name.hostname,
       .arch = LABBENCH_ARCH,
+      .userland_bits = word_bits_of(root_ / "bin/sh"),
       .cpu_model = cpu_model(cpuinfo),
       .board = board.empty() ? std::nullopt : std::optional(board),
       .isa = std::string(name_of(isa)),
@@ -77,7 +89,9 @@ Environment Machine::environment() const {
       .page_bytes = page_bytes(),
       .transparent_huge_pages =
           chosen_option(read_text(root_ / "sys/kernel/mm/transparent_hugepage/enabled")),
-      .cpu_quota_cores = cgroup_.cpu_quota_cores(),
+      .cpu_quota_cores = quota ? std::optional(quota->cores) : std::nullopt,
+      .cpu_period_s = quota_period_s(),
+      .cgroup_version = cgroup_.version(),
       .memory_limit_bytes = cgroup_.memory_limit_bytes(),
       .os = os.empty() ? "unknown" : os,
       .os_kernel = name.kernel,
@@ -93,14 +107,14 @@ std::vector<int> Machine::cpus_for(const RunSpec& spec) const {
     return topology_.place(static_cast<std::size_t>(*count));
   }
   std::size_t threads = topology_.cpu_count();
-  if (const auto quota = cgroup_.cpu_quota_cores()) {
-    threads = std::clamp<std::size_t>(static_cast<std::size_t>(*quota), 1, threads);
+  if (const auto& quota = cgroup_.cpu_quota()) {
+    threads = std::clamp<std::size_t>(static_cast<std::size_t>(quota->cores), 1, threads);
   }
   return topology_.place(threads);
 }
 
 double Machine::available_memory_bytes() const {
-  std::uint64_t bytes = std::numeric_limits<std::size_t>::max();
+  std::uint64_t bytes = std::numeric_limits<std::ptrdiff_t>::max();  // 2 GiB on 32-bit Arm
   for (const auto& limit :
        {kilobyte_value_in_bytes(read_text(root_ / "proc/meminfo"), "MemAvailable"),
         cgroup_.memory_room_bytes(), address_space_limit_bytes()}) {
@@ -108,6 +122,26 @@ double Machine::available_memory_bytes() const {
   }
   return static_cast<double>(bytes);
 }
+
+std::optional<double> Machine::quota_period_s() const {
+  const auto& quota = cgroup_.cpu_quota();
+  return quota ? std::optional(quota->period_s) : std::nullopt;
+}
+
+Stalls Machine::stalls() const {
+  Stalls counters{std::chrono::nanoseconds(Clock::now().time_since_epoch()).count()};
+  cgroup_.read_throttling(counters);
+  // "cpu  user nice system idle iowait irq softirq steal ...", in hundredths of a second.
+  std::string line;
+  std::getline(std::ifstream(root_ / "proc/stat"), line);
+  const auto words = split(line, ' ');
+  if (const auto ticks = words.size() > 8 ? leading_number(words[8]) : std::nullopt) {
+    counters.steal_ns = *ticks * 10'000'000;
+  }
+  return counters;
+}
+
+std::string Machine::id() const { return read_text(root_ / "proc/sys/kernel/random/boot_id"); }
 
 std::optional<std::uint64_t> Machine::out_of_memory_kills() const {
   return leading_number(value_of(read_text(root_ / "proc/vmstat"), "oom_kill"));

@@ -26,6 +26,14 @@ class Machine {
   // What could be allocated now without swapping or being killed.
   [[nodiscard]] double available_memory_bytes() const;
 
+  // Of the CPU quota, if there is one.
+  [[nodiscard]] std::optional<double> quota_period_s() const;
+  // The counters as they stand now.
+  [[nodiscard]] Stalls stalls() const;
+
+  // Changes with every boot, and is the same in all containers.
+  [[nodiscard]] std::string id() const;
+
   // How many processes the kernel has killed for lack of memory.
   [[nodiscard]] std::optional<std::uint64_t> out_of_memory_kills() const;
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <string_view>
@@ -10,6 +11,15 @@ namespace labbench {
 
 using Clock = std::chrono::steady_clock;
 inline constexpr Clock::time_point kNever = Clock::time_point::max();
+
+inline Clock::time_point after_seconds(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 // The other end is gone, or what it sent cannot be trusted.
 struct LinkLost : std::runtime_error {
@@ -22,7 +32,20 @@ class ByteStream {
   virtual ~ByteStream() = default;
   // Returns 0 only if the deadline passed with nothing to read.
   virtual std::size_t read(std::span<char> into, Clock::time_point deadline) = 0;
-  virtual void write(std::string_view bytes) = 0;
+  // Returns how much it took: 0 only if the deadline passed with no room.
+  virtual std::size_t write(std::string_view bytes, Clock::time_point deadline) = 0;
 };
+
+// Called some ten times a second during a wait. It ends the wait by throwing.
+using Tick = std::function<void()>;
+inline constexpr double kTickS = 0.1;
+
+inline void write_fully(ByteStream& stream, std::string_view bytes, const Tick& while_stalled) {
+  while (!bytes.empty()) {
+    const std::size_t count = stream.write(bytes, after_seconds(kTickS));
+    if (count == 0 && while_stalled) while_stalled();
+    bytes.remove_prefix(count);
+  }
+}
 
 }  // namespace labbench

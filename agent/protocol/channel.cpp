@@ -12,6 +12,9 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+// srun, for one, holds output back until a line ends.
+constexpr char kEnd = '\n';
+
 struct Header {
   std::array<char, 4> magic{'L', 'B', 'F', '1'};
   std::uint32_t length = 0;
@@ -26,12 +29,15 @@ struct Header {
 
 }  // namespace
 
-void Channel::send(std::string_view message) {
+void Channel::send(std::string_view message, const Tick& while_stalled) {
   if (message.size() > kMostMessageBytes) throw LinkLost("a message is too long to send");
   Header header{.length = static_cast<std::uint32_t>(message.size()),
                 .message_checksum = XXH32(message.data(), message.size(), 0)};
   header.header_checksum = header.checksum();
-  stream_.write(std::string(reinterpret_cast<const char*>(&header), sizeof header).append(message));
+  write_fully(
+      stream_,
+      std::string(reinterpret_cast<const char*>(&header), sizeof header).append(message) + kEnd,
+      while_stalled);
 }
 
 bool Channel::fill(std::size_t bytes, Clock::time_point deadline) {
@@ -51,10 +57,11 @@ std::optional<std::string> Channel::receive(Clock::time_point deadline) {
   if (header.header_checksum != header.checksum() || header.length > kMostMessageBytes) {
     throw LinkLost("the stream holds something that is not a message");
   }
-  if (!fill(sizeof header + header.length, deadline)) return std::nullopt;
+  if (!fill(sizeof header + header.length + 1, deadline)) return std::nullopt;
   std::string message = pending_.substr(sizeof header, header.length);
-  pending_.erase(0, sizeof header + header.length);
-  if (header.message_checksum != XXH32(message.data(), message.size(), 0)) {
+  const char end = pending_[sizeof header + header.length];
+  pending_.erase(0, sizeof header + header.length + 1);
+  if (end != kEnd || header.message_checksum != XXH32(message.data(), message.size(), 0)) {
     throw LinkLost("a message was damaged on its way");
   }
   return message;

@@ -17,10 +17,13 @@ class Channel {
 
   explicit Channel(ByteStream& stream) : stream_(stream) {}
 
-  void send(std::string_view message);
+  void send(std::string_view message, const Tick& while_stalled = {});
   // Empty if the deadline passed. Nothing is lost by that, and it can be called again.
   std::optional<std::string> receive(Clock::time_point deadline);
   std::string receive() { return receive(kNever).value(); }
+
+  // Of a message that is still arriving.
+  [[nodiscard]] std::size_t pending_bytes() const { return pending_.size(); }
 
  private:
   bool fill(std::size_t bytes, Clock::time_point deadline);

@@ -31,6 +31,12 @@ class Descriptor {
 // Two connected ends, both closed on exec.
 std::pair<Descriptor, Descriptor> make_socket_pair();
 
+// The end to read, then the end to write, both closed on exec.
+std::pair<Descriptor, Descriptor> make_pipe();
+
+// Whether poll reports any of `events`, or an error or a hang-up, by the deadline.
+bool await_events(int fd, short events, Clock::time_point deadline);
+
 // Writes everything, or returns false with errno set.
 bool write_all(int fd, std::string_view bytes);
 
@@ -39,7 +45,7 @@ class DescriptorStream final : public ByteStream {
  public:
   DescriptorStream(int input, int output) : input_(input), output_(output) {}
   std::size_t read(std::span<char> into, Clock::time_point deadline) override;
-  void write(std::string_view bytes) override;
+  std::size_t write(std::string_view bytes, Clock::time_point deadline) override;
 
  private:
   int input_;

@@ -18,27 +18,41 @@
 //   Inspect -> Inspection
 //   OpenHeat -> Waiting..., HeatOpened;  RunRound -> RoundDone, as often as needed;  CloseHeat
 //
-// The agent ends as soon as the stream does.
+// Both sides also send Heartbeats. The agent ends when the stream does, or falls silent.
 namespace labbench {
 
 inline constexpr int kProtocolVersion = 1;
+
+inline constexpr double kHeartbeatsBeforeDead = 8;
+// Nothing on a device outlives a silent host by more.
+inline constexpr double kAgentPatienceS = 25;
 
 struct Hello {
   static constexpr std::string_view kName = "hello";
   int protocol = kProtocolVersion;
   Fields variables;  // for the environment of workers, before ~ and $NAME are expanded
+  std::optional<std::string> workdir;       // likewise; where programs are started
+  std::optional<std::string> cache_folder;  // where files were sent, unless they are read in place
+  double dead_after_s = 15;                 // the silence after which the host gives the link up
 
   void members(auto&& visit) {
     visit("protocol", protocol);
     visit("variables", variables);
+    visit("workdir", workdir);
+    visit("cache_folder", cache_folder);
+    visit("dead_after_s", dead_after_s);
   }
 };
 
 struct Welcome {
   static constexpr std::string_view kName = "welcome";
   Environment environment;
+  std::string machine_id;  // the same for all agents under one running kernel; or empty
 
-  void members(auto&& visit) { visit("environment", environment); }
+  void members(auto&& visit) {
+    visit("environment", environment);
+    visit("machine_id", machine_id);
+  }
 };
 
 // Could these run, and on which files? Nothing is measured.
@@ -89,6 +103,8 @@ inline constexpr std::string_view kWaiting = "waiting";
 inline constexpr std::string_view kHeatOpened = "heat_opened";
 inline constexpr std::string_view kRunRound = "run_round";
 inline constexpr std::string_view kCloseHeat = "close_heat";
+inline constexpr std::string_view kHeartbeat = "heartbeat";
+using Heartbeat = Signal<kHeartbeat>;
 using Waiting = Signal<kWaiting>;  // another agent is measuring on this machine
 using HeatOpened = Signal<kHeatOpened>;
 using RunRound = Signal<kRunRound>;
@@ -114,9 +130,9 @@ struct RoundDone {
   void members(auto&& visit) { visit("results", results); }
 };
 
-using Request = std::variant<Hello, Inspect, OpenHeat, RunRound, CloseHeat>;
+using Request = std::variant<Hello, Inspect, OpenHeat, RunRound, CloseHeat, Heartbeat>;
 // A Failure is the agent's own, and its last word.
-using Reply = std::variant<Welcome, Inspection, Waiting, HeatOpened, RoundDone, Failure>;
+using Reply = std::variant<Welcome, Inspection, Waiting, HeatOpened, RoundDone, Heartbeat, Failure>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

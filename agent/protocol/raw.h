@@ -10,6 +10,51 @@
 // What the agent saw. The host derives every metric from these.
 namespace labbench {
 
+// What one run of a program left.
+struct Invocation {
+  std::string output;  // the end of it
+  bool output_cut = false;
+  std::uint64_t peak_memory_bytes = 0;
+  std::int64_t cpu_ns = 0;
+
+  void members(auto&& visit) {
+    visit("output", output);
+    visit("output_cut", output_cut);
+    visit("peak_memory_bytes", peak_memory_bytes);
+    visit("cpu_ns", cpu_ns);
+  }
+};
+
+// What kept a worker from its CPUs during its turns.
+struct Stalls {
+  std::int64_t turns_ns = 0;             // how long those took, with all that is not timed
+  std::optional<std::int64_t> steal_ns;  // summed over all of the machine's CPUs
+  // Under a CPU quota.
+  std::optional<std::int64_t> periods;
+  std::optional<std::int64_t> throttled_periods;
+  std::optional<std::int64_t> throttled_ns;
+
+  void members(auto&& visit) {
+    visit("turns_ns", turns_ns);
+    visit("steal_ns", steal_ns);
+    visit("periods", periods);
+    visit("throttled_periods", throttled_periods);
+    visit("throttled_ns", throttled_ns);
+  }
+};
+
+// Adds what a set of counters gained from `before` to `after`.
+inline void add_gain(Stalls& total, const Stalls& before, const Stalls& after) {
+  total.turns_ns += after.turns_ns - before.turns_ns;
+  for (const auto counter :
+       {&Stalls::steal_ns, &Stalls::periods, &Stalls::throttled_periods, &Stalls::throttled_ns}) {
+    if (after.*counter) {
+      total.*counter =
+          (total.*counter).value_or(0) + *(after.*counter) - (before.*counter).value_or(0);
+    }
+  }
+}
+
 // Calls that one worker made while all the others were stopped.
 struct Turn {
   std::int64_t start_ns = 0;  // since the heat began
@@ -33,6 +78,8 @@ struct Round {
   std::optional<std::uint64_t> huge_page_bytes;
   std::optional<std::uint64_t> resident_bytes;
   std::optional<double> worst_residual;  // of any checked call, as a share of its tolerance
+  std::optional<Stalls> stalls;
+  std::optional<Invocation> invocation;  // a program has one turn a round
   std::vector<Turn> turns;
 
   void members(auto&& visit) {
@@ -41,6 +88,8 @@ struct Round {
     visit("huge_page_bytes", huge_page_bytes);
     visit("resident_bytes", resident_bytes);
     visit("worst_residual", worst_residual);
+    visit("stalls", stalls);
+    visit("invocation", invocation);
     visit("turns", turns);
   }
 };
@@ -125,10 +174,15 @@ struct RoofFacts {
   }
 };
 
+struct CommandFacts {
+  static constexpr std::string_view kName = "command";
+  void members(auto&& /*visit*/) {}
+};
+
 // What holds for all rounds of a run.
 struct Facts {
-  std::vector<int> cpus;  // where each thread was pinned
-  std::variant<GemmFacts, RoofFacts> workload;
+  std::vector<int> cpus;  // where each thread was pinned; a program is not
+  std::variant<GemmFacts, RoofFacts, CommandFacts> workload;
 
   void members(auto&& visit) {
     visit("cpus", cpus);

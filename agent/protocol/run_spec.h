@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "agent/protocol/fields.h"
+#include "agent/protocol/sha256.h"
 
 // Every struct that is sent or stored lists its members once, in `members`; see json.h.
 namespace labbench {
@@ -16,6 +18,52 @@ struct KernelDefinition {
   void members(auto&& visit) { visit("builtin", builtin); }
 };
 
+// A file of the host that a run needs on its device.
+struct InputFile {
+  std::string name;  // relative to the sweep file, and to the folder where the run starts
+  std::string sha256;
+
+  void members(auto&& visit) {
+    visit("name", name);
+    visit("sha256", sha256);
+  }
+};
+
+// How to pick a metric from a program's output. It has one of the two ways.
+struct MetricRule {
+  std::string name;
+  std::optional<std::string> json_pointer;
+  std::optional<std::string> regex;
+
+  bool operator==(const MetricRule&) const = default;
+  void members(auto&& visit) {
+    visit("name", name);
+    visit("json", json_pointer);
+    visit("regex", regex);
+  }
+};
+
+struct CommandSpec {
+  std::vector<std::string> argv;  // with the placeholders filled in
+  Fields variables;
+  std::vector<InputFile> files;     // sorted
+  std::vector<MetricRule> metrics;  // not in the id: the output is kept, and can be read again
+
+  void members(auto&& visit) {
+    visit("argv", argv);
+    visit("variables", variables);
+    visit("files", files);
+    visit("metrics", metrics);
+  }
+};
+
+// Where a device that is sent these files has them together, below its cache folder.
+inline std::string inputs_folder(const std::vector<InputFile>& files) {
+  Sha256 hash;
+  for (const InputFile& file : files) hash.add(file.sha256 + file.name + '\0');
+  return "inputs/" + hash.finish().substr(0, 16);
+}
+
 // One run, with every default filled in and every value in its one canonical spelling.
 struct RunSpec {
   std::string id;
@@ -24,6 +72,8 @@ struct RunSpec {
   Fields parameters;
   std::int64_t repeat = 1;
   std::optional<KernelDefinition> kernel_definition;
+  std::optional<CommandSpec> command;
+  std::optional<Fields> limits;  // those that the sweep file sets on the device
 
   // These change nothing that is measured, and do not enter the id.
   Fields labels;
@@ -36,6 +86,8 @@ struct RunSpec {
     visit("parameters", parameters);
     visit("repeat", repeat);
     visit("kernel_definition", kernel_definition);
+    visit("command", command);
+    visit("limits", limits);
     visit("labels", labels);
     visit("timeout_s", timeout_s);
   }

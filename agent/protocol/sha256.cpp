@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <fstream>
 #include <functional>
 #include <utility>
+
+#include "agent/protocol/descriptor.h"
 
 namespace labbench {
 namespace {
@@ -82,6 +85,17 @@ std::string Sha256::finish() {
 std::string sha256(std::string_view bytes) {
   Sha256 hash;
   hash.add(bytes);
+  return hash.finish();
+}
+
+std::string file_sha256(const std::filesystem::path& file) {
+  std::ifstream input(file, std::ios::binary);
+  Sha256 hash;
+  std::string chunk(std::size_t{1} << 16, '\0');
+  while (input.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
+    hash.add({chunk.data(), static_cast<std::size_t>(input.gcount())});
+  }
+  if (!input.eof()) throw_errno("cannot read " + file.string());
   return hash.finish();
 }
 

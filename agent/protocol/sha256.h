@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -25,5 +26,6 @@ class Sha256 {
 };
 
 std::string sha256(std::string_view bytes);
+std::string file_sha256(const std::filesystem::path& file);
 
 }  // namespace labbench

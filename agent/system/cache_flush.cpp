@@ -46,7 +46,17 @@ void flush_lines(const std::byte* line, const std::byte* end) {
 void await_flushes() { asm volatile("dsb sy" ::: "memory"); }
 
 #else
-#error "flushing caches is written for x86-64 and aarch64"
+
+// 32-bit Arm lets no program flush a line. Reading four times a Raspberry Pi's largest cache
+// displaces all but what the other cores hold in their L1.
+void flush_lines(const std::byte* /*line*/, const std::byte* /*end*/) {}
+
+void await_flushes() {
+  static const std::vector<char> filler(std::size_t{8} << 20, 1);
+  const volatile char* const bytes = filler.data();
+  for (std::size_t at = 0; at < filler.size(); at += 32) static_cast<void>(bytes[at]);
+}
+
 #endif
 
 // Private, writable and backed by no file. The main stack is left warm, as it is in any program.

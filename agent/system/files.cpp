@@ -5,9 +5,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "agent/protocol/descriptor.h"
-#include "agent/protocol/sha256.h"
-
 namespace labbench::agent {
 namespace {
 
@@ -54,17 +51,6 @@ std::optional<std::uint64_t> kilobyte_value_in_bytes(std::string_view text, std:
   const auto kilobytes = leading_number(value_of(text, key));
   if (!kilobytes) return {};
   return *kilobytes * 1024;
-}
-
-std::string file_sha256(const std::filesystem::path& file) {
-  std::ifstream input(file, std::ios::binary);
-  Sha256 hash;
-  std::string chunk(std::size_t{1} << 16, '\0');
-  while (input.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
-    hash.add({chunk.data(), static_cast<std::size_t>(input.gcount())});
-  }
-  if (!input.eof()) throw_errno("cannot read " + file.string());
-  return hash.finish();
 }
 
 }  // namespace labbench::agent

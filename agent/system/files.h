@@ -25,6 +25,4 @@ std::string_view value_of(std::string_view text, std::string_view key);
 // From a line like "MemTotal: 123 kB".
 std::optional<std::uint64_t> kilobyte_value_in_bytes(std::string_view text, std::string_view key);
 
-std::string file_sha256(const std::filesystem::path& file);
-
 }  // namespace labbench::agent

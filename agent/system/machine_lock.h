@@ -10,7 +10,7 @@ namespace labbench::agent {
 // the abstract namespace: that needs no writable folder and goes when its holder does.
 class MachineLock {
  public:
-  // Calls `on_waiting` once if the lock is taken, and waits for it.
+  // Calls `on_waiting` once if the lock stays taken, and waits for it.
   explicit MachineLock(const std::function<void()>& on_waiting);
 
  private:

@@ -1,6 +1,5 @@
 #include "agent/system/this_process.h"
 
-#include <poll.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -9,7 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <thread>
+#include <utility>
 
 #include "agent/protocol/descriptor.h"
 
@@ -46,17 +45,13 @@ std::string expand_part(std::string_view part) {
 
 }  // namespace
 
-void live_as_long_as(int descriptor) {
+void set_up_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // if it came ignored, there would be no waiting for workers
-  std::thread([descriptor] {
-    pollfd watched{.fd = descriptor, .events = POLLRDHUP};
-    while (poll(&watched, 1, -1) <= 0) {
-    }
-    _exit(0);
-  }).detach();
 }
+
+void end_at_once() { _exit(0); }
 
 std::string expand_variables(std::string_view text) {
   std::string result;

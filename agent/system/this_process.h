@@ -7,9 +7,11 @@
 
 namespace labbench::agent {
 
-// Makes broken pipes and size limits errors to handle, and ends the process, whatever it is doing
-// then, when the other end of `descriptor` closes.
-void live_as_long_as(int descriptor);
+// Makes broken pipes and size limits errors to handle.
+void set_up_signals();
+
+// Workers end with it.
+[[noreturn]] void end_at_once();
 
 // Replaces $NAME and ${NAME}, and ~ at the start of the text or of a part between colons. A part
 // that expands to nothing goes with its colon: in a search path it would mean the current folder.

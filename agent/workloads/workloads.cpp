@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "agent/workloads/command/command.h"
 #include "agent/workloads/gemm/gemm.h"
 #include "agent/workloads/roof/roof.h"
 
@@ -10,6 +11,7 @@ namespace labbench::agent {
 const Workload& workload_named(std::string_view name) {
   static constexpr std::array kWorkloads{
       Workload{"gemm", make_gemm_runner, work_on_gemm},
+      Workload{"command", make_command_runner, work_on_command},
       Workload{"roof", make_roof_runner, work_on_roof},
   };
   for (const Workload& workload : kWorkloads) {

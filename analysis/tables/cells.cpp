@@ -10,11 +10,16 @@ namespace labbench {
 namespace {
 
 int decimals_for(double value, int digits) {
+  value = std::abs(value);
   if (!(value > 0)) return 0;
   return std::clamp(digits - 1 - static_cast<int>(std::floor(std::log10(value))), 0, 12);
 }
 
 }  // namespace
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string significant(double value) {
   return fmt::format("{:.{}f}", value, decimals_for(value, 3));

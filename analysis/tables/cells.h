@@ -10,6 +10,9 @@ namespace labbench {
 
 inline constexpr std::string_view kNoValue = "-";
 
+// "1 run", "2 runs"
+std::string counted(std::size_t count, std::string_view noun);
+
 // Three significant digits, and never an exponent.
 std::string significant(double value);
 

@@ -15,9 +15,9 @@ namespace labbench {
 namespace {
 
 // From the problem to the way that it is solved. Other names follow in alphabetical order.
-constexpr std::array<std::string_view, 13> kOrder{
-    "id",       "campaign", "device", "workload", "layer", "shape", "batch",
-    "sparsity", "pattern",  "cache",  "threads",  "isa",   "kernel"};
+constexpr std::array<std::string_view, 14> kOrder{
+    "id",    "campaign", "device",  "workload", "argv",    "layer", "shape",
+    "batch", "sparsity", "pattern", "cache",    "threads", "isa",   "kernel"};
 
 auto rank(std::string_view name) {
   return std::pair(std::ranges::find(kOrder, name) - kOrder.begin(), name);
@@ -65,6 +65,7 @@ Row row_of(const RunRecord& record, std::initializer_list<std::string_view> metr
   if (record.detail) row.fields.set("detail", *record.detail);
   if (record.environment) {
     row.fields.set("arch", record.environment->arch);
+    if (record.environment->node) row.fields.set("node", *record.environment->node);
     row.fields.set("environment", environment_id(*record.environment));
   }
   if (const Value* used = record.metrics.find("threads_used"))
@@ -86,6 +87,8 @@ std::string parameter_text(std::string_view name, const Value& value) {
 std::string short_title(std::span<const RunSpec* const> specs) {
   const RunSpec& first = *specs.front();
   std::string title = first.device + " " + first.workload;
+  if (first.command)
+    title += fmt::format(", {:.60}", fmt::format("{}", fmt::join(first.command->argv, " ")));
   for (const std::string_view name : {"shape", "batch", "sparsity", "threads", "kernel"}) {
     std::vector<std::string> values;
     for (const RunSpec* spec : specs) {
@@ -102,10 +105,9 @@ std::string short_title(std::span<const RunSpec* const> specs) {
   return first.repeat == 1 ? title : fmt::format("{}, repeat {}", title, first.repeat);
 }
 
-std::string trouble_text(const RunRecord& record) {
-  return fmt::format("{} ({}): {}: {}", short_title(std::array{&record.spec}), record.spec.id,
-                     record.reason ? name_of(*record.reason) : name_of(record.status),
-                     record.detail.value_or(""));
+std::string trouble_text(const RunSpec& spec, const Failure& failure) {
+  return fmt::format("{} ({}): {}: {}", short_title(std::array{&spec}), spec.id,
+                     name_of(failure.reason), failure.detail);
 }
 
 void add_identity_columns(Table& table, std::span<const RunSpec* const> specs) {
@@ -127,7 +129,9 @@ void add_identity_columns(Table& table, std::span<const RunSpec* const> specs) {
   std::vector<Column> columns;
   std::vector<std::string> constants;
   for (const auto& [name, values] : ordered) {
-    if (values.alike < specs.size() || name == "kernel") {
+    // How many "all" came to can differ from row to row.
+    if (values.alike < specs.size() || name == "kernel" ||
+        (name == "threads" && values.first == Value("all"))) {
       columns.push_back(identity_column(name, !std::holds_alternative<std::string>(values.first)));
     } else if (name != "repeat" || values.first != Value(std::int64_t{1})) {
       constants.push_back(name + " " + parameter_text(name, values.first));
@@ -161,8 +165,8 @@ void describe_runs(Table& table, std::span<const RunRecord* const> records) {
           environments.size() == 1
               ? fmt::format("{}: {}, {}, {}", device, it->cpu_model, it->isa, it->os)
               : fmt::format("{} in environment {}: {}, {}, CPUs {}, {}, {}, agent {:.8}", device,
-                            id, it->hostname, it->cpu_model, it->cpus, it->os, it->os_kernel,
-                            it->agent_sha256));
+                            id, it->node.value_or(it->hostname), it->cpu_model, it->cpus, it->os,
+                            it->os_kernel, it->agent_sha256));
     }
   }
   notes.insert(notes.end(), libraries.begin(), libraries.end());
@@ -177,6 +181,10 @@ Table export_table(std::span<const Entry> entries) {
     Fields& fields = table.rows.emplace_back(row_of(*entry.record, {})).fields;
     fields.set("check", entry.record->check);
     fields.set_all(entry.record->metrics);
+    std::vector<std::string> reasons;
+    for (const auto& [name, why] : entry.record->absent)
+      reasons.push_back(name + ": " + to_text(why));
+    if (!reasons.empty()) fields.set("absent", fmt::format("{}", fmt::join(reasons, " | ")));
   }
   return table;
 }

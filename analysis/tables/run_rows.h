@@ -21,8 +21,8 @@ std::string parameter_text(std::string_view name, const Value& value);
 
 // For messages, such as "local gemm, 7168x2048, batch 1, threads 1, dense/csr".
 std::string short_title(std::span<const RunSpec* const> specs);
-// For a record that is not `ok`: which run, and what happened.
-std::string trouble_text(const RunRecord& record);
+// Which run, and what happened to it.
+std::string trouble_text(const RunSpec& spec, const Failure& failure);
 
 // Starts the table's columns with each of `specs`' identity fields that varies, and ends its
 // caption with the others.

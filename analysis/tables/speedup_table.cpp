@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analysis/metrics.h"
 #include "analysis/pairing.h"
 #include "analysis/tables/cells.h"
@@ -25,7 +27,7 @@ void add_comparison(Row& row, const RunRecord& run, const RunRecord& baseline, c
   row.warnings = measurement_warnings(run, *pair.run);
   const auto* facts = std::get_if<GemmFacts>(&pair.baseline->facts.value().workload);
   if (facts != nullptr && facts->caveat) row.warnings.push_back(*facts->caveat);
-  if (pair.run->environment && pair.baseline->environment) {
+  if (pair.run->environment) {
     row.warnings.emplace_back("the pair was measured after the environment had changed");
   }
   fields.set("baseline_id", baseline.spec.id);
@@ -42,6 +44,8 @@ Row comparison_row(const RunRecord& run, const RunRecord* baseline) {
                                 baseline->detail.value_or(""))};
   } else if (const auto pair = shared_heat(run, *baseline)) {
     add_comparison(row, run, *baseline, *pair);
+  } else if (const auto failure = failed_meeting(run, *baseline)) {
+    row.warnings = {fmt::format("one of the two failed when they took turns: {}", failure->detail)};
   } else {
     row.warnings = {"it never took turns with its baseline, so the two cannot be paired"};
   }
@@ -65,6 +69,16 @@ Table speedup_table(std::span<const Entry> entries) {
       table.rows.push_back(comparison_row(
           *entry.record, at < entry.baselines.size() ? entry.baselines[at] : nullptr));
     }
+  }
+  const auto loners = std::ranges::count_if(entries, [&](const Entry& entry) {
+    const RunRecord& record = *entry.record;
+    return record.spec.workload == "gemm" && record.baselines.empty() && !entry.is_baseline;
+  });
+  if (loners > 0) {
+    table.notes.push_back(
+        fmt::format("left out: {} with no baseline; a sweep needs several kernels, and its "
+                    "baseline must not be excluded",
+                    counted(loners, "run")));
   }
   const TimeUnit unit = time_unit_for(table, "time_s");
   const auto both_column = [&](std::string_view header, const std::string& field) {

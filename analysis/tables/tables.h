@@ -13,11 +13,13 @@ namespace labbench {
 struct Entry {
   const RunRecord* record;
   std::vector<const RunRecord*> baselines;
+  bool is_baseline = false;
 };
 
 Table roofline_table(std::span<const Entry> entries);
 Table speedup_table(std::span<const Entry> entries);
 Table parity_table(std::span<const Entry> entries);
+Table command_table(std::span<const Entry> entries);
 
 // Every run with every metric, for programs.
 Table export_table(std::span<const Entry> entries);

@@ -1,23 +1,28 @@
 #pragma once
 
 #include <functional>
-#include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "agent/protocol/channel.h"
 #include "agent/protocol/messages.h"
+#include "src/transport/transport.h"
 
 namespace labbench {
 
 // The host's side of the conversation in messages.h. Whatever goes wrong with the agent or the
-// stream is a LinkLost, after which the link is of no use.
+// stream, silence included, is a LinkLost, after which the link is of no use.
 class AgentLink {
  public:
-  // `while_waiting` is called some ten times a second while an answer is due, and may throw.
-  AgentLink(std::unique_ptr<ByteStream> stream, const Fields& variables,
-            std::function<void()> while_waiting);
+  AgentLink(Connection connection, const Device& device, Tick tick);
 
-  [[nodiscard]] const Environment& environment() const { return environment_; }
+  [[nodiscard]] const Environment& environment() const { return welcome_.environment; }
+  [[nodiscard]] const std::string& machine_id() const { return welcome_.machine_id; }
+  std::string take_complaints() { return connection_.stream->take_complaints(); }
+
+  // For while the link is idle: call it at least once a second.
+  void keep_alive();
 
   std::vector<Finding> inspect(const std::vector<const RunSpec*>& runs);
 
@@ -27,13 +32,22 @@ class AgentLink {
   void close_heat();
 
  private:
+  void send(const Request& request);
+  // Empty if nothing but heartbeats came by the deadline.
+  std::optional<Reply> poll(Clock::time_point deadline);
   Reply receive();
+  void require_no_sleep();
 
-  std::unique_ptr<ByteStream> stream_;
+  Connection connection_;
   Channel channel_;
-  std::function<void()> while_waiting_;
-  Environment environment_;
-  std::size_t runs_in_heat_ = 0;
+  Tick tick_;
+  double dead_after_s_;
+  Welcome welcome_;
+  Clock::time_point last_sent_ = Clock::now();
+  Clock::time_point last_heard_ = Clock::now();
+  std::size_t runs_in_heat_ = 0;  // 0 between heats
+  double slept_s_ = 0;
+  Clock::time_point last_awake_;
 };
 
 }  // namespace labbench

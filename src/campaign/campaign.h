@@ -5,18 +5,13 @@
 
 namespace labbench {
 
-struct CampaignOptions {
-  ResumeOptions resume;
-  bool fresh = false;  // move the records of the plan's heats aside first
-};
-
 struct CampaignResult {
   Records records;  // only for the runs in the plan's heats
-  bool reached_all_devices = true;
+  bool left_work_undone = false;
 };
 
-// Measures what the plan's heats still lack. Throws Interrupted, or if the folder cannot be
-// written.
-CampaignResult run_campaign(const Plan& plan, const CampaignOptions& options);
+// Measures what the plan's heats still lack, on all devices at once. Throws Interrupted, or if the
+// folder cannot be written.
+CampaignResult run_campaign(const Plan& plan, ResumeOptions options);
 
 }  // namespace labbench

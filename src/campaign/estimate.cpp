@@ -14,17 +14,19 @@ HeatEstimate estimate_heat(const Plan& plan, std::span<const std::size_t> runs) 
   double starts_s = 0;
   double lap_s = 0;
   double longest_turn_s = 0;
+  bool one_shot = false;
   for (const std::size_t run : runs) {
     const RunSpec& spec = plan.runs[run].spec;
     const WorkloadRules* rules = find_workload(spec.workload);
     const WorkloadRules::Guess guess = rules == nullptr ? kRoofGuess : rules->guess(spec);
     const double turn_s = std::max(guess.call_s, kTurnS);
-    starts_s += guess.start_s + guess.call_s;
+    one_shot = guess.one_shot;
+    starts_s += guess.start_s + (one_shot ? 0 : guess.call_s);
     lap_s += turn_s;
     longest_turn_s = std::max(longest_turn_s, turn_s);
   }
   const StoppingRule rule(plan.runs[runs.front()].spec.parameters);
-  const int laps = laps_in_round(rule.round_s(), longest_turn_s);
+  const int laps = one_shot ? 1 : laps_in_round(rule.round_s(), longest_turn_s);
   const std::size_t rounds = rule.most_rounds(laps * longest_turn_s);
   return {rounds, static_cast<double>(rounds) * (starts_s + laps * lap_s)};
 }

@@ -2,6 +2,9 @@
 
 #include <atomic>
 #include <csignal>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 namespace labbench {
 namespace {
@@ -23,6 +26,26 @@ void catch_signals() {
 
 void throw_if_interrupted() {
   if (interrupted) throw Interrupted();
+}
+
+void run_together(std::size_t count, const std::function<void(std::size_t)>& job) {
+  std::exception_ptr first;
+  std::once_flag once;
+  const auto guarded = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      std::call_once(once, [&] { first = std::current_exception(); });
+      interrupted = true;
+    }
+  };
+  std::vector<std::jthread> threads;
+  guarded([&] {
+    for (std::size_t at = 0; at < count; ++at)
+      threads.emplace_back([&, at] { guarded([&] { job(at); }); });
+  });
+  threads.clear();
+  if (first) std::rethrow_exception(first);
 }
 
 }  // namespace labbench

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <exception>
+#include <functional>
 
 namespace labbench {
 
@@ -11,5 +13,9 @@ struct Interrupted : std::exception {};
 void catch_signals();
 
 void throw_if_interrupted();
+
+// Runs job(0) to job(count - 1) on a thread each. The first to throw interrupts the others, and its
+// exception is thrown once all have ended.
+void run_together(std::size_t count, const std::function<void(std::size_t)>& job);
 
 }  // namespace labbench

@@ -47,7 +47,7 @@ OpenHeat request_for(const Plan& plan, std::span<const std::size_t> runs,
 }  // namespace
 
 std::vector<Measurement> measure_heat(AgentLink& link, const Plan& plan,
-                                      std::span<const std::size_t> runs, Progress& progress) {
+                                      std::span<const std::size_t> runs, HeatProgress& progress) {
   const RunSpec& first = plan.runs[runs.front()].spec;
   const StoppingRule rule(first.parameters);
   link.open_heat(request_for(plan, runs, rule), [&] {
@@ -57,7 +57,7 @@ std::vector<Measurement> measure_heat(AgentLink& link, const Plan& plan,
   std::vector<Contestant> heat = line_up(plan, runs);
   std::optional<StopCause> cause;
   std::vector<std::optional<double>> precision;
-  while (!cause) {
+  for (std::size_t rounds = 1; !cause; ++rounds) {
     std::vector<RunResult> results = link.run_round();
     for (std::size_t place = 0; place < heat.size(); ++place) {
       Measurement& measurement = heat[place].measurement;
@@ -68,7 +68,7 @@ std::vector<Measurement> measure_heat(AgentLink& link, const Plan& plan,
     }
     // A roof's samples are of different probes, so their mean time says nothing.
     precision = first.workload == kRoofWorkload ? decltype(precision)(1) : precision_reached(heat);
-    progress.finish_round(std::ranges::max(precision));
+    progress.show_rounds(rounds, std::ranges::max(precision));
     cause = rule.verdict(heat);
   }
   link.close_heat();

@@ -13,6 +13,6 @@ namespace labbench {
 
 // Has the agent run rounds until the stopping rule is met. Returns a measurement for each run.
 std::vector<Measurement> measure_heat(AgentLink& link, const Plan& plan,
-                                      std::span<const std::size_t> runs, Progress& progress);
+                                      std::span<const std::size_t> runs, HeatProgress& progress);
 
 }  // namespace labbench

@@ -11,15 +11,12 @@
 #include "agent/protocol/descriptor.h"
 #include "agent/protocol/units.h"
 #include "analysis/formats/formats.h"
+#include "analysis/tables/cells.h"
 
 namespace labbench {
 namespace {
 
 constexpr std::string_view kEraseLine = "\r\x1b[K";
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 bool is_terminal() {
   const char* kind = std::getenv("TERM");
@@ -39,57 +36,48 @@ void say(std::string_view line) { write_all(STDERR_FILENO, printable(std::string
 Progress::Progress() : live_(is_terminal()) {}
 
 void Progress::expect_heat(const HeatEstimate& estimate) {
+  const std::lock_guard lock(mutex_);
   ++heats_;
   expected_s_ += estimate.seconds;
 }
 
-void Progress::begin_heat(std::string title, const HeatEstimate& estimate) {
-  heat_began_ = Clock::now();
-  if (heats_done_ == 0) began_ = heat_began_;
-  title_ = std::move(title);
-  estimate_ = estimate;
-  rounds_ = 0;
-  precision_.reset();
+void Progress::drop_heat(const HeatEstimate& estimate) {
+  const std::lock_guard lock(mutex_);
+  --heats_;
+  expected_s_ -= estimate.seconds;
 }
 
-void Progress::finish_round(std::optional<double> precision) {
-  ++rounds_;
-  precision_ = precision;
-}
-
-void Progress::finish_heat() {
-  ++heats_done_;
-  expected_done_s_ += std::exchange(estimate_, {}).seconds;
-  const std::string left =
-      heats_done_ < heats_ ? fmt::format("; about {} left", duration_text(seconds_left())) : "";
-  note(fmt::format("[{}/{}] {}: {}, {}{}", heats_done_, heats_, std::exchange(title_, ""), state(),
-                   duration_text(seconds_since(heat_began_)), left));
-}
-
-std::string Progress::state() const {
-  return fmt::format("{} round{}{}", rounds_, rounds_ == 1 ? "" : "s",
-                     precision_ ? fmt::format(", ±{:.1f}%", *precision_ * 100) : "");
+std::string Progress::Running::state() const {
+  return counted(rounds, "round") + (precision ? fmt::format(", ±{:.1f}%", *precision * 100) : "");
 }
 
 // What the estimates say is left, corrected by how wrong they have been so far.
 double Progress::seconds_left() const {
   constexpr double kPriorS = 3;
-  const double share =
-      static_cast<double>(rounds_) / static_cast<double>(std::max(estimate_.rounds, rounds_ + 1));
-  const double done_s = expected_done_s_ + estimate_.seconds * share;
-  return std::max(1.0,
-                  (expected_s_ - done_s) * (seconds_since(began_) + kPriorS) / (done_s + kPriorS));
+  double done_s = expected_done_s_;
+  for (const Running& heat : running_) {
+    done_s += heat.estimate.seconds * static_cast<double>(heat.rounds) /
+              static_cast<double>(std::max(heat.estimate.rounds, heat.rounds + 1));
+  }
+  return std::max(
+      1.0, (expected_s_ - done_s) * (seconds_since(began_.value()) + kPriorS) / (done_s + kPriorS));
 }
 
 void Progress::note(std::string_view line) {
+  const std::lock_guard lock(mutex_);
   erase_live_line();
   say(line);
 }
 
 void Progress::tick() {
-  if (!live_ || title_.empty() || (line_shown_ && seconds_since(drawn_) < 0.1)) return;
-  const std::string line = fmt::format("[{}/{}] about {} left; {}; {}", heats_done_ + 1, heats_,
-                                       duration_text(seconds_left()), state(), printable(title_));
+  if (!live_) return;
+  const std::lock_guard lock(mutex_);
+  if (running_.empty() || (line_shown_ && seconds_since(drawn_) < kTickS)) return;
+  const Running& heat = running_.front();
+  const std::string line = fmt::format(
+      "[{}/{}] about {} left{}; {}; {}", heats_done_ + 1, heats_, duration_text(seconds_left()),
+      running_.size() > 1 ? fmt::format(", {} heats running", running_.size()) : "", heat.state(),
+      printable(heat.title));
   write_all(STDERR_FILENO, fmt::format("{}{:.{}}", kEraseLine, line, terminal_width() - 1));
   line_shown_ = true;
   drawn_ = Clock::now();
@@ -97,6 +85,35 @@ void Progress::tick() {
 
 void Progress::erase_live_line() {
   if (std::exchange(line_shown_, false)) write_all(STDERR_FILENO, kEraseLine);
+}
+
+HeatProgress::HeatProgress(Progress& campaign, std::string title, const HeatEstimate& estimate)
+    : campaign_(campaign) {
+  const std::lock_guard lock(campaign_.mutex_);
+  heat_ = campaign_.running_.insert(campaign_.running_.end(), {std::move(title), estimate});
+  if (!campaign_.began_) campaign_.began_ = heat_->began;
+}
+
+HeatProgress::~HeatProgress() {
+  const std::lock_guard lock(campaign_.mutex_);
+  campaign_.running_.erase(heat_);
+}
+
+void HeatProgress::show_rounds(std::size_t rounds, std::optional<double> precision) {
+  const std::lock_guard lock(campaign_.mutex_);
+  heat_->rounds = rounds;
+  heat_->precision = precision;
+}
+
+void HeatProgress::finish() {
+  const std::lock_guard lock(campaign_.mutex_);
+  campaign_.expected_done_s_ += std::exchange(heat_->estimate, {}).seconds;
+  const bool is_last = ++campaign_.heats_done_ == campaign_.heats_;
+  campaign_.erase_live_line();
+  say(fmt::format(
+      "[{}/{}] {}: {}, {}{}", campaign_.heats_done_, campaign_.heats_, heat_->title, heat_->state(),
+      duration_text(seconds_since(heat_->began)),
+      is_last ? "" : fmt::format("; about {} left", duration_text(campaign_.seconds_left()))));
 }
 
 }  // namespace labbench

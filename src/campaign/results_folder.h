@@ -35,6 +35,7 @@ std::string print_index(const Plan& plan);
 //   <device>/<id>.json            the records
 //   .labbench/plan                the index of the current plan
 //   .labbench/lock                held by the one writer
+//   .labbench/unfinished          a single file being written
 //   .labbench/staging/            a heat being written, which counts for nothing yet
 //   .labbench/landing/<device>/   a whole heat, which counts, on its way to <device>/
 //   .labbench/replaced/<device>/  earlier records

@@ -21,13 +21,15 @@ bool needs_record(const std::optional<RunRecord>& record, const Finding& finding
   if (record->status == Status::failed && options.retry_failed) return true;
   // What was measured is not given up for something that cannot be.
   if (finding.failure) return false;
-  return !std::ranges::equal(record->files, finding.files, {}, &DeviceFile::sha256,
-                             &DeviceFile::sha256) ||
+  const auto same = [](const DeviceFile& before, const DeviceFile& now) {
+    return before.sha256 == now.sha256 && before.code_path == now.code_path;
+  };
+  return !std::ranges::equal(record->files, finding.files, same) ||
          (options.refresh && has_moved(*record, device));
 }
 
 void add_companions(HeatWork& work, const Plan& plan, const PlannedHeat& heat,
-                    const Records& records, const DeviceState& device) {
+                    const Records& records, const DeviceState& device, ResumeOptions options) {
   const std::set<std::size_t> measured(work.measured.begin(), work.measured.end());
   std::set<std::size_t> able = measured;
   for (const std::size_t run : heat) {
@@ -38,8 +40,10 @@ void add_companions(HeatWork& work, const Plan& plan, const PlannedHeat& heat,
   std::set<std::size_t> needed;
   for (const std::size_t run : able) {
     for (const std::size_t baseline : plan.runs[run].baselines) {
-      if (able.contains(baseline) && (measured.contains(run) || measured.contains(baseline) ||
-                                      !shared_heat(*records[run], *records[baseline]))) {
+      if (!able.contains(baseline)) continue;
+      if (measured.contains(run) || measured.contains(baseline) ||
+          (!shared_heat(*records[run], *records[baseline]) &&
+           (options.retry_failed || !failed_meeting(*records[run], *records[baseline])))) {
         needed.insert({run, baseline});
       }
     }
@@ -59,23 +63,14 @@ std::vector<HeatWork> remaining_work(const Plan& plan, const std::vector<const P
                                      const Records& records, const DeviceState& device,
                                      ResumeOptions options) {
   std::vector<HeatWork> works(heats.size());
-  std::set<std::size_t> roofs_in_use;
-  // Backwards, so that it is known by then which roofs are wanted.
-  for (std::size_t at = heats.size(); at-- > 0;) {
+  for (std::size_t at = 0; at < heats.size(); ++at) {
     HeatWork& work = works[at];
     for (const std::size_t run : *heats[at]) {
       const Finding& finding = device.findings.at(run);
-      // A new run never stands against the roof of another environment, or against a failed one.
-      const bool is_needed_roof = roofs_in_use.contains(run);
-      if (!needs_record(records[run], finding, device,
-                        is_needed_roof ? ResumeOptions{true, true} : options)) {
-        continue;
-      }
-      (finding.failure ? work.refused : work.measured).push_back(run);
-      if (const auto roof = plan.runs[run].roof; roof && !finding.failure)
-        roofs_in_use.insert(*roof);
+      if (needs_record(records[run], finding, device, options))
+        (finding.failure ? work.refused : work.measured).push_back(run);
     }
-    add_companions(work, plan, *heats[at], records, device);
+    add_companions(work, plan, *heats[at], records, device, options);
   }
   return works;
 }

@@ -17,6 +17,7 @@ using Records = std::vector<std::optional<RunRecord>>;
 struct ResumeOptions {
   bool retry_failed = false;
   bool refresh = false;  // measure again what was measured in another environment
+  bool fresh = false;    // move the selected runs' records aside first
 };
 
 // What is left to do in a heat.

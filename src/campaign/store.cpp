@@ -59,14 +59,26 @@ Store::Store(ResultsFolder folder) : folder_(std::move(folder)) {
   finish_landing();
 }
 
+void Store::replace_durably(const fs::path& file, std::string_view text) {
+  write_durably(folder_.own("unfinished"), text);
+  fs::rename(folder_.own("unfinished"), file);
+  sync_folder(file.parent_path());
+}
+
 void Store::write_plan(const Plan& plan) {
-  write_durably(folder_.own("plan.new"), print_index(plan));
-  fs::rename(folder_.own("plan.new"), folder_.own("plan"));
-  sync_folder(folder_.own(""));
+  replace_durably(folder_.own("plan"), print_index(plan));
 }
 
 void Store::land(std::span<const StoredRecord> records) {
   if (records.empty()) return;
+  const RunSpec& first = records.front().record->spec;
+  const fs::path device = folder_.root() / folder_name(first.device);
+  const fs::path place = device / (folder_name(first.id) + ".json");
+  // One rename commits a single record, with half the syncs.
+  if (records.size() == 1 && !(records.front().keep_previous && fs::exists(place))) {
+    make_folder(device);
+    return replace_durably(place, print_record(*records.front().record));
+  }
   const fs::path staging = folder_.own("staging");
   fs::create_directory(staging);
   for (const auto& [record, keep_previous] : records) {
@@ -75,7 +87,7 @@ void Store::land(std::span<const StoredRecord> records) {
                   print_record(*record));
   }
   sync_folder(staging);
-  fs::rename(staging, folder_.own("landing") / folder_name(records.front().record->spec.device));
+  fs::rename(staging, folder_.own("landing") / device.filename());
   sync_folder(folder_.own("landing"));
   finish_landing();
 }

@@ -32,6 +32,7 @@ class Store {
   void move_aside(const RunSpec& spec);
 
  private:
+  void replace_durably(const std::filesystem::path& file, std::string_view text);
   void finish_landing();
   void move_aside(const std::string& device_folder, const std::string& id);
 

@@ -1,5 +1,6 @@
 #include "src/campaign/stored_campaign.h"
 
+#include <set>
 #include <unordered_map>
 
 #include "analysis/metrics.h"
@@ -25,6 +26,7 @@ StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> ru
       }
       campaign.records.push_back(std::move(*record));
     } catch (const std::runtime_error& error) {
+      ++campaign.unmeasured[run.device];
       campaign.unreadable.emplace_back(error.what());
     }
   }
@@ -44,10 +46,14 @@ std::vector<IndexedRun> runs_of(const ResultsFolder& folder, bool& from_plan) {
 
 std::vector<Entry> StoredCampaign::entries() const {
   std::unordered_map<std::string_view, const RunRecord*> by_id;
-  for (const RunRecord& record : records) by_id[record.spec.id] = &record;
+  std::set<std::string_view> baselines;
+  for (const RunRecord& record : records) {
+    by_id[record.spec.id] = &record;
+    baselines.insert(record.baselines.begin(), record.baselines.end());
+  }
   std::vector<Entry> all;
   for (const RunRecord& record : records) {
-    Entry& entry = all.emplace_back(Entry{&record});
+    Entry& entry = all.emplace_back(Entry{&record, {}, baselines.contains(record.spec.id)});
     for (const std::string& id : record.baselines) {
       if (by_id.contains(id)) entry.baselines.push_back(by_id[id]);
     }
@@ -67,10 +73,11 @@ Reparsed reparse_campaign(const std::filesystem::path& folder) {
   runs_of(ResultsFolder(folder), from_plan);  // before the store makes a campaign of any folder
   Store store{ResultsFolder(folder)};
   StoredCampaign campaign = read_runs(store.folder(), store.folder().all_runs(), false);
-  std::map<std::string, const RunRecord*> roofs_by_heat;
+  std::map<std::string, const Measurement*> roofs_by_heat;
   for (const RunRecord& record : campaign.records) {
-    if (record.spec.workload == kRoofWorkload && record.status == Status::ok) {
-      roofs_by_heat[record.measurements.front().heat] = &record;
+    for (const Measurement& measurement : record.measurements) {
+      if (record.spec.workload == kRoofWorkload && !measurement.failure)
+        roofs_by_heat[measurement.heat] = &measurement;
     }
   }
   Reparsed result{campaign.records.size(), 0, campaign.unreadable};
@@ -79,7 +86,8 @@ Reparsed reparse_campaign(const std::filesystem::path& folder) {
     try {
       for (Measurement& measurement : record.measurements) {
         std::optional<Roof>& roof = measurement.roof;
-        if (roof && roofs_by_heat.contains(roof->heat)) roof = roof_of(*roofs_by_heat[roof->heat]);
+        if (roof && roofs_by_heat.contains(roof->heat))
+          roof = roof_of(roof->run_id, *roofs_by_heat[roof->heat]);
       }
       derive_metrics(record);
     } catch (const std::exception& error) {

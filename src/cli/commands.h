@@ -15,7 +15,7 @@ struct Arguments {
   std::vector<std::string> folders;
   std::string output;
   std::vector<std::string> where;
-  std::string table = "roofline";
+  std::string table = "main";
   std::string format;
   bool fresh = false;
   bool refresh = false;
@@ -25,6 +25,7 @@ struct Arguments {
 int run(const Arguments& arguments);
 int plan(const Arguments& arguments);
 int init(const Arguments& arguments);
+int doctor(const Arguments& arguments);
 int status(const Arguments& arguments);
 int report(const Arguments& arguments);
 int export_rows(const Arguments& arguments);

@@ -95,6 +95,7 @@ int dispatch(int argc, char** argv) {
       .file()
       .where()
       .format();
+  command("doctor", "Check every device for what the sweep needs", doctor).file().where().format();
   command("run", "Run or resume a campaign, then print its table", run)
       .file()
       .where()

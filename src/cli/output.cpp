@@ -18,8 +18,11 @@ struct Named {
 };
 
 using MakeTable = Table(std::span<const Entry>);
-constexpr std::array<Named<MakeTable>, 3> kTables{
-    {{"roofline", roofline_table}, {"speedup", speedup_table}, {"parity", parity_table}}};
+constexpr std::array<Named<MakeTable>, 5> kTables{{{"main", nullptr},
+                                                   {"roofline", roofline_table},
+                                                   {"speedup", speedup_table},
+                                                   {"parity", parity_table},
+                                                   {"command", command_table}}};
 
 using Format = std::string(const Table&);
 constexpr std::array<Named<Format>, 6> kFormats{{{"text", to_plain_text},
@@ -44,8 +47,24 @@ auto* function_named(const auto& list, const std::string& name) {
 std::vector<std::string> table_names() { return names_in(kTables); }
 std::vector<std::string> format_names() { return names_in(kFormats); }
 
-Table make_table(const std::string& name, std::span<const Entry> entries) {
-  return function_named(kTables, name)(entries);
+void print_table(const std::string& name, std::span<const Entry> entries,
+                 const std::string& format) {
+  if (name != "main") return print(function_named(kTables, name)(entries), format);
+  Table gemm = roofline_table(entries);
+  const Table programs = command_table(entries);
+  if (programs.rows.empty() || gemm.rows.empty())
+    return print(programs.rows.empty() ? gemm : programs, format);
+  if (is_for_programs(format)) {
+    gemm.rows.insert(gemm.rows.end(), programs.rows.begin(), programs.rows.end());
+    return print(gemm, format);
+  }
+  print(gemm, format);
+  write_all(STDOUT_FILENO, "\n");
+  print(programs, format);
+}
+
+bool is_for_programs(const std::string& format) {
+  return format.starts_with("json") || format == "csv";
 }
 
 void print(const Table& table, const std::string& format) {

@@ -11,7 +11,11 @@ namespace labbench::cli {
 std::vector<std::string> table_names();
 std::vector<std::string> format_names();
 
-Table make_table(const std::string& name, std::span<const Entry> entries);
+// "main" is the table of each workload that has runs.
+void print_table(const std::string& name, std::span<const Entry> entries,
+                 const std::string& format);
+
+bool is_for_programs(const std::string& format);
 
 // To standard output. Throws if that fails, so that a cut-off table never passes for a whole one.
 void print(const Table& table, const std::string& format);

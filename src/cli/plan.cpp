@@ -43,12 +43,13 @@ int plan(const Arguments& arguments) {
       spec.parameters = {};  // a large plan would be held twice
     }
   }
+  const std::size_t roofs = plan.heats.size() - static_cast<std::size_t>(heats);
   const std::string summary = fmt::format(
-      "{} runs in {} heats, and {} to measure roofs: up to about {} on a typical machine",
-      specs.size(), heats, std::ssize(plan.heats) - heats, duration_text(seconds));
+      "{} in {}, and {}: up to about {} on one typical machine", counted(specs.size(), "run"),
+      counted(plan.heats.size() - roofs, "heat"), counted(roofs, "roof"), duration_text(seconds));
   table.notes = {summary};
   print(table, arguments.format);
-  if (arguments.format.starts_with("json") || arguments.format == "csv") say(summary);
+  if (is_for_programs(arguments.format)) say(summary);
   return kDone;
 }
 

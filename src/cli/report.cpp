@@ -6,6 +6,7 @@
 #include <functional>
 #include <list>
 
+#include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "src/campaign/progress.h"
 #include "src/campaign/stored_campaign.h"
@@ -17,7 +18,7 @@ namespace labbench::cli {
 namespace {
 
 int print_records(const Arguments& arguments,
-                  const std::function<Table(std::span<const Entry>)>& make) {
+                  const std::function<void(std::span<const Entry>)>& show) {
   std::list<StoredCampaign> campaigns;
   std::vector<Entry> entries;
   int status = kDone;
@@ -26,7 +27,7 @@ int print_records(const Arguments& arguments,
     for (const std::string& message : campaign.unreadable) say(message);
     if (!campaign.unreadable.empty()) status = kFailed;
     for (const auto& [device, count] : campaign.unmeasured) {
-      say(fmt::format("{}: {} runs on {} are not measured yet", folder, count, device));
+      say(fmt::format("{}: {} on {} still to be measured", folder, counted(count, "run"), device));
     }
     if (arguments.folders.size() > 1) {
       for (RunRecord& record : campaign.records) record.spec.labels.set("campaign", folder);
@@ -40,11 +41,7 @@ int print_records(const Arguments& arguments,
   for (std::size_t at = 0; at < entries.size(); ++at) {
     if (selected[at]) shown.push_back(entries[at]);
   }
-  const Table table = make(shown);
-  if (table.rows.empty() && !shown.empty() && arguments.table == "speedup") {
-    say("no run here has a baseline; list several kernels in one sweep");
-  }
-  print(table, arguments.format);
+  show(shown);
   return status;
 }
 
@@ -52,10 +49,14 @@ int print_records(const Arguments& arguments,
 
 int report(const Arguments& arguments) {
   return print_records(arguments, [&](std::span<const Entry> entries) {
-    return make_table(arguments.table, entries);
+    print_table(arguments.table, entries, arguments.format);
   });
 }
 
-int export_rows(const Arguments& arguments) { return print_records(arguments, export_table); }
+int export_rows(const Arguments& arguments) {
+  return print_records(arguments, [&](std::span<const Entry> entries) {
+    print(export_table(entries), arguments.format);
+  });
+}
 
 }  // namespace labbench::cli

@@ -25,7 +25,7 @@ int status(const Arguments& arguments) {
   for (const RunRecord& record : campaign.records) {
     ++counts[record.spec.device][name_of(record.status)];
     if (record.status != Status::ok && ++troubles <= kMostTroubles) {
-      table.notes.push_back(trouble_text(record));
+      table.notes.push_back(trouble_text(record.spec, record.failure()));
     }
   }
   if (troubles > kMostTroubles) {

@@ -54,7 +54,7 @@ Choice read_threads(std::string_view text, const Definitions& /*unused*/) {
 Choice read_isa(std::string_view text, const Definitions& /*unused*/) {
   std::vector<std::string> names{"auto"};
   for (const kernels::Isa isa : kernels::kIsas) names.emplace_back(name_of(isa));
-  return {read_choice("isa", squeezed(text) == "avx-512" ? "avx512" : text, names)};
+  return {read_choice("isa", squeezed(text) == "avx-512" ? "avx512" : squeezed(text), names)};
 }
 
 Choice read_kernel(std::string_view text, const Definitions& definitions) {
@@ -67,7 +67,9 @@ void resolve_sparsity(Fields& parameters) {
   const std::string name = parameters.text("pattern");
   const kernels::Pattern pattern = parse_pattern(name).value();
   if (pattern.kind != kernels::Pattern::Kind::n_of_m) {
-    if (!parameters.has("sparsity")) parameters.set("sparsity", 0.0);
+    if (parameters.has("sparsity")) return;
+    if (name != "random") throw InputError("pattern " + name + " needs a `sparsity`");
+    parameters.set("sparsity", 0.0);
     return;
   }
   const double implied =

@@ -45,6 +45,10 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool is_near(std::string_view typed, std::string_view name) {
+  return edit_distance(lower_case(typed), name) <= 1;
+}
+
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& names) {
   if (names.empty()) return "there is none to choose from";
   const std::string typed = lower_case(wrong.substr(0, kLongestShown));
@@ -57,8 +61,9 @@ std::string suggestion(std::string_view wrong, const std::vector<std::string>& n
     return std::pair(overlaps ? std::min<std::size_t>(edits, 2) : edits, edits);
   };
   const std::string nearest = std::ranges::min(names, {}, distance);
-  if (distance(nearest).first <= 2) return fmt::format("did you mean {}?", in_quotes(nearest));
-  return fmt::format("the nearest is {}, of {}{}", in_quotes(nearest),
+  if (distance(nearest).first <= 2 || names.size() == 1)
+    return fmt::format("did you mean {}?", in_quotes(nearest));
+  return fmt::format("the nearest is {}, among {}{}", in_quotes(nearest),
                      fmt::join(std::span(names).first(std::min(names.size(), kMostListed)), ", "),
                      names.size() > kMostListed ? ", ..." : "");
 }

@@ -12,20 +12,29 @@
 namespace labbench {
 namespace {
 
-// One line for each thing that defines the run, parameters in alphabetical order. No name or value
-// can hold a line break.
-std::string canonical_text(const RunSpec& spec, const std::vector<std::string>& left_out) {
-  std::vector<const Fields::Entry*> parameters;
-  for (const Fields::Entry& entry : spec.parameters) {
-    if (!std::ranges::binary_search(left_out, entry.first)) parameters.push_back(&entry);
+// A line for each, in alphabetical order.
+void append_fields(std::string& text, std::string_view prefix, const Fields& fields,
+                   const std::vector<std::string>& left_out = {}) {
+  std::vector<const Fields::Entry*> entries;
+  for (const Fields::Entry& entry : fields) {
+    if (!std::ranges::binary_search(left_out, entry.first)) entries.push_back(&entry);
   }
-  std::ranges::sort(parameters, {}, &Fields::Entry::first);
-  std::string text =
-      fmt::format("device={}\nworkload={}\nrepeat={}\n", spec.device, spec.workload, spec.repeat);
-  for (const Fields::Entry* entry : parameters) {
-    text.append(entry->first).append("=").append(to_text(entry->second)).append("\n");
+  std::ranges::sort(entries, {}, &Fields::Entry::first);
+  for (const Fields::Entry* entry : entries) {
+    text.append(prefix)
+        .append(entry->first)
+        .append("=")
+        .append(to_text(entry->second))
+        .append("\n");
   }
-  return text;
+}
+
+// What a heat's runs have in common, device and repeat aside. Short enough to need no allocation.
+std::string problem_key(const RunSpec& spec, const Sweep& sweep) {
+  std::string text = spec.workload + "\n";
+  append_fields(text, "", spec.parameters, sweep.interleave);
+  if (sweep.seed.command) text += fmt::format("{}", fmt::join(sweep.seed.command->argv, "\n"));
+  return sha256(text).substr(0, 15);
 }
 
 bool is_excluded(const RunSpec& spec, const Sweep& sweep) {
@@ -52,17 +61,17 @@ class Expander {
  public:
   Expander(const Definitions& definitions, Plan& plan) : definitions_(definitions), plan_(plan) {}
 
-  void add(const Sweep& sweep, const std::string& device, std::int64_t repeat) {
+  void add(const Sweep& sweep, const Device& device, std::int64_t repeat) {
     std::vector<std::size_t> position(sweep.axes.size() - 1);
     do {
-      RunSpec spec{.device = device,
-                   .workload = std::string(sweep.rules->name),
-                   .repeat = repeat,
-                   .timeout_s = sweep.timeout_s};
+      RunSpec spec = sweep.seed;
+      spec.device = device.name;
+      spec.limits = device.limits();
+      spec.repeat = repeat;
       for (std::size_t axis = 0; axis < position.size(); ++axis) {
         choose(spec, sweep.axes[axis].name, sweep.axes[axis].choices[position[axis]]);
       }
-      add_kernels(sweep, spec);
+      add_last_axis(sweep, spec);
     } while (advance(position, sweep.axes));
   }
 
@@ -72,17 +81,17 @@ class Expander {
     spec.labels.set_all(choice.labels);
   }
 
-  void add_kernels(const Sweep& sweep, const RunSpec& problem) {
+  void add_last_axis(const Sweep& sweep, const RunSpec& problem) {
     std::vector<std::size_t> runs;
     std::optional<std::size_t> baseline;
-    for (const Choice& kernel : sweep.axes.back().choices) {
+    for (const Choice& last : sweep.axes.back().choices) {
       RunSpec spec = problem;
       spec.parameters.reserve(problem.parameters.size() + 2);
-      choose(spec, sweep.axes.back().name, kernel);
+      choose(spec, sweep.axes.back().name, last);
       // A rule may name a value as it was written, or as it turns out.
       if (is_excluded(spec, sweep) || is_excluded(resolve(spec, sweep), sweep)) continue;
       runs.push_back(add_run(std::move(spec), sweep));
-      if (to_text(kernel.value) == sweep.baseline) baseline = runs.back();
+      if (to_text(last.value) == sweep.baseline) baseline = runs.back();
     }
     for (const std::size_t run : runs) {
       std::vector<std::size_t>& baselines = plan_.runs[run].baselines;
@@ -113,26 +122,41 @@ class Expander {
   std::size_t add_run(RunSpec spec, const Sweep& sweep) {
     spec.id = run_id(spec);
     const auto [run, is_new] = runs_by_id_.emplace(spec.id, plan_.runs.size());
-    if (!is_new) return run->second;
-    const std::string key = sha256(canonical_text(spec, sweep.interleave)).substr(0, 15);
-    const auto heat = heats_by_key_.emplace(key, plan_.heats.size()).first;
-    plan_.heats.resize(heats_by_key_.size());
+    if (!is_new) {
+      if (!spec.command) merge_labels(plan_.runs[run->second].spec.labels, spec.labels);
+      return run->second;
+    }
+    const std::size_t problem =
+        problems_.emplace(problem_key(spec, sweep), problems_.size()).first->second;
+    const auto heat =
+        heats_.try_emplace({problem, spec.repeat, spec.device}, plan_.heats.size()).first;
+    plan_.heats.resize(heats_.size());
     plan_.heats[heat->second].push_back(run->second);
-    plan_.runs.push_back({std::move(spec)});
+    plan_.runs.push_back({.spec = std::move(spec), .problem = problem});
     return run->second;
   }
 
   const Definitions& definitions_;
   Plan& plan_;
   std::unordered_map<std::string, std::size_t> runs_by_id_;
-  std::unordered_map<std::string, std::size_t> heats_by_key_;
+  std::unordered_map<std::string, std::size_t> problems_;
+  std::map<std::tuple<std::size_t, std::int64_t, std::string>, std::size_t> heats_;
 };
 
 }  // namespace
 
 std::string run_id(const RunSpec& spec) {
-  std::string text = canonical_text(spec, {});
+  std::string text =
+      fmt::format("device={}\nworkload={}\nrepeat={}\n", spec.device, spec.workload, spec.repeat);
+  append_fields(text, "", spec.parameters);
   if (spec.kernel_definition) text += "kernel.builtin=" + spec.kernel_definition->builtin + "\n";
+  if (spec.limits) append_fields(text, "limit.", *spec.limits);
+  if (spec.command) {
+    for (const std::string& word : spec.command->argv)
+      text += fmt::format("argv.{}={}\n", word.size(), word);
+    for (const InputFile& file : spec.command->files)
+      text += fmt::format("file.{}={}\n", file.name, file.sha256);
+  }
   return sha256(text).substr(0, 16);
 }
 
@@ -143,8 +167,17 @@ std::vector<std::string> baseline_ids(const Plan& plan, const PlannedRun& run) {
   return ids;
 }
 
+std::vector<const RunSpec*> specs_of(const Plan& plan, std::span<const std::size_t> runs) {
+  std::vector<const RunSpec*> specs(runs.size());
+  std::ranges::transform(runs, specs.begin(),
+                         [&](std::size_t run) { return &plan.runs[run].spec; });
+  return specs;
+}
+
 double count_combinations(const Sweep& sweep) {
-  auto count = static_cast<double>(sweep.repeats) * static_cast<double>(sweep.devices.size());
+  double count = 0;
+  for (const Device* device : sweep.devices)
+    count += static_cast<double>(sweep.repeats_on(*device));
   for (const Axis& axis : sweep.axes) count *= static_cast<double>(axis.choices.size());
   return count;
 }
@@ -152,9 +185,9 @@ double count_combinations(const Sweep& sweep) {
 void expand(std::span<const Sweep> sweeps, const Definitions& definitions, Plan& plan) {
   Expander expander(definitions, plan);
   for (const Sweep& sweep : sweeps) {
-    for (const std::string& device : sweep.devices) {
-      for (std::int64_t repeat = 1; repeat <= sweep.repeats; ++repeat) {
-        expander.add(sweep, device, repeat);
+    for (const Device* device : sweep.devices) {
+      for (std::int64_t repeat = 1; repeat <= sweep.repeats_on(*device); ++repeat) {
+        expander.add(sweep, *device, repeat);
       }
     }
   }
@@ -168,12 +201,14 @@ void add_roofs(Plan& plan) {
   std::vector<PlannedHeat> heats;
   for (PlannedRun& run : plan.runs) {
     const Value* threads = run.spec.parameters.find("threads");
-    if (threads == nullptr) continue;
+    if (run.spec.workload != "gemm") continue;
     const auto [roof, is_new] =
         positions.try_emplace({run.spec.device, *threads}, plan.runs.size() + roofs.size());
     run.roof = roof->second;
     if (!is_new) continue;
-    RunSpec spec{.device = run.spec.device, .workload = std::string(kRoofWorkload)};
+    RunSpec spec{.device = run.spec.device,
+                 .workload = std::string(kRoofWorkload),
+                 .limits = run.spec.limits};
     spec.parameters.set("threads", *threads);
     spec.parameters.set("rounds", std::int64_t{5});
     spec.id = run_id(spec);

@@ -21,6 +21,8 @@ struct PlannedRun {
   RunSpec spec;
   std::vector<std::size_t> baselines;  // several, if sweeps with different ones share the run
   std::optional<std::size_t> roof;
+  std::size_t problem = 0;  // the same for heats that differ only in device and repeat
+  bool selected = true;     // by --where, and not only brought along
 };
 
 // The positions of runs on one device that take turns. They have one stopping rule.
@@ -39,6 +41,8 @@ struct Plan {
 std::string run_id(const RunSpec& spec);
 
 std::vector<std::string> baseline_ids(const Plan& plan, const PlannedRun& run);
+
+std::vector<const RunSpec*> specs_of(const Plan& plan, std::span<const std::size_t> runs);
 
 double count_combinations(const Sweep& sweep);
 

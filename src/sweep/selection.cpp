@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "analysis/tables/run_rows.h"
 #include "src/sweep/input_error.h"
@@ -50,6 +51,15 @@ std::map<std::string, Condition> parse(std::span<const std::string> texts) {
   return conditions;
 }
 
+std::vector<std::string> texts_of(const std::string& key, const Value* value) {
+  if (value == nullptr) return {};
+  if (key != "layer") return {to_text(*value)};
+  std::vector<std::string> names;
+  std::istringstream all(to_text(*value));
+  for (std::string name; std::getline(all, name, kLabelSeparator);) names.push_back(name);
+  return names;
+}
+
 void refuse_unmatched(const std::string& key, const Condition& condition,
                       const std::set<std::string>& keys) {
   if (condition.seen.empty()) {
@@ -76,15 +86,23 @@ std::vector<bool> select(std::span<const std::string> texts, std::size_t count,
     const Fields fields = fields_of(run);
     for (const auto& [key, value] : fields) keys.insert(key);
     for (auto& [key, condition] : conditions) {
-      const Value* value = fields.find(key);
-      if (value != nullptr) condition.seen.insert(to_text(*value));
-      if (value == nullptr || !condition.wanted.contains(lower_case(to_text(*value)))) {
-        selected[run] = false;
+      bool matches = false;
+      for (const std::string& text : texts_of(key, fields.find(key))) {
+        condition.seen.insert(text);
+        matches = matches || condition.wanted.contains(lower_case(text));
       }
+      if (!matches) selected[run] = false;
     }
   }
-  if (std::find(selected.begin(), selected.end(), true) != selected.end()) return selected;
+  // That no run has failed is an answer, and not a slip.
+  const bool asks_for_outcome = conditions.contains("status") || conditions.contains("reason");
+  if (keys.contains("status")) {
+    for (const std::string_view name : names_of(Status())) conditions["status"].seen.emplace(name);
+    for (const std::string_view name : names_of(Reason())) conditions["reason"].seen.emplace(name);
+  }
   for (const auto& [key, condition] : conditions) refuse_unmatched(key, condition, keys);
+  if (asks_for_outcome || std::find(selected.begin(), selected.end(), true) != selected.end())
+    return selected;
   throw InputError(fmt::format("--where: no run has all of {}", fmt::join(texts, ", ")));
 }
 
@@ -94,6 +112,7 @@ void keep_selected(Plan& plan, std::span<const std::string> conditions) {
   });
   std::vector<bool> kept = selected;
   for (std::size_t run = 0; run < plan.runs.size(); ++run) {
+    plan.runs[run].selected = selected[run];
     if (!selected[run]) continue;
     for (const std::size_t baseline : plan.runs[run].baselines) kept[baseline] = true;
     if (const auto roof = plan.runs[run].roof) kept[*roof] = true;

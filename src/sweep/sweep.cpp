@@ -13,15 +13,18 @@ using yaml::Node;
 
 constexpr std::size_t kMostExclusions = 200;
 
-std::vector<std::string> with_parameters(std::vector<std::string> names,
-                                         const WorkloadRules& rules) {
-  for (const Parameter& parameter : rules.parameters) names.emplace_back(parameter.name);
+std::vector<std::string> with_names(std::vector<std::string> names,
+                                    const std::vector<Parameter>& parameters) {
+  for (const Parameter& parameter : parameters) names.push_back(parameter.name);
   return names;
 }
 
 std::vector<std::string> keys_of(const WorkloadRules& rules) {
-  return with_parameters(
-      {"workload", "devices", "baseline", "exclude", "interleave", "repeats", "timeout"}, rules);
+  std::vector<std::string> keys{"workload",   "devices", "exclude",
+                                "interleave", "repeats", "timeout"};
+  if (rules.has_baselines()) keys.emplace_back("baseline");
+  keys.insert(keys.end(), rules.extra_keys.begin(), rules.extra_keys.end());
+  return with_names(keys, rules.parameters);
 }
 
 std::vector<const Node*> values_of(const Node& node, std::string_view name) {
@@ -62,7 +65,6 @@ class Reader {
   [[nodiscard]] Sweep read(const WorkloadRules& rules) const {
     Sweep sweep{.place = {.file = node_.file, .line = node_.line, .column = node_.column},
                 .rules = &rules,
-                .devices = context_.devices,
                 .interleave = rules.interleave};
     for (const Parameter& parameter : rules.parameters) {
       if (const Node* node = find(parameter.name)) {
@@ -72,10 +74,22 @@ class Reader {
             {parameter.name, {parameter.read(parameter.default_text, context_.definitions)}});
       }
     }
-    if (const Node* node = find("devices")) sweep.devices = read_devices(*node);
-    if (const Node* node = find("exclude")) sweep.exclusions = read_exclusions(*node, rules);
-    if (const Node* node = find("interleave")) sweep.interleave = read_interleave(*node, rules);
-    if (const Node* node = find("baseline")) {
+    std::vector<Parameter> parameters = rules.parameters;
+    if (rules.read_extras != nullptr) {
+      auto extras = rules.read_extras([&](std::string_view key) { return find(key); }, node_,
+                                      context_.devices.front().folder);
+      sweep.seed = std::move(extras.seed);
+      for (std::size_t at = 0; at < extras.parameters.size(); ++at) {
+        const Parameter& parameter = parameters.emplace_back(extras.parameters[at]);
+        sweep.axes.push_back({parameter.name, read_axis(*extras.values[at], parameter)});
+      }
+    }
+    sweep.seed.workload = rules.name;
+    sweep.devices = read_devices(find("devices"));
+    if (const Node* node = find("exclude")) sweep.exclusions = read_exclusions(*node, parameters);
+    if (const Node* node = find("interleave"))
+      sweep.interleave = read_interleave(*node, parameters);
+    if (const Node* node = find("baseline"); node != nullptr && rules.has_baselines()) {
       sweep.baseline = to_text(read_choice_of(*node, rules.parameters.back(), "baseline").value);
     }
     if (const Node* node = find("repeats")) {
@@ -84,7 +98,7 @@ class Reader {
       });
     }
     if (const Node* node = find("timeout")) {
-      sweep.timeout_s = node->read_with(
+      sweep.seed.timeout_s = node->read_with(
           "timeout", [](std::string_view text) { return read_seconds("timeout", text); });
     }
     return sweep;
@@ -99,20 +113,29 @@ class Reader {
 
   [[nodiscard]] std::vector<Choice> read_axis(const Node& node, const Parameter& parameter) const {
     std::vector<Choice> choices;
-    std::set<Value> seen;
+    std::map<Value, std::size_t> seen;
     for (const Node* item : values_of(node, parameter.name)) {
-      Choice choice = read_choice_of(*item, parameter, parameter.name);
-      if (seen.insert(choice.value).second) choices.push_back(std::move(choice));
+      const Choice choice = read_choice_of(*item, parameter, parameter.name);
+      const auto [place, is_new] = seen.emplace(choice.value, choices.size());
+      if (is_new) choices.push_back({choice.value});
+      merge_labels(choices[place->second].labels, choice.labels);
     }
     return choices;
   }
 
-  [[nodiscard]] std::vector<std::string> read_devices(const Node& node) const {
-    return read_choices(values_of(node, "devices"), "device", context_.devices);
+  // All of them, if none is named.
+  [[nodiscard]] std::vector<const Device*> read_devices(const Node* node) const {
+    std::vector<std::string> names;
+    for (const Device& device : context_.devices) names.push_back(device.name);
+    if (node != nullptr) names = read_choices(values_of(*node, "devices"), "device", names);
+    std::vector<const Device*> devices;
+    for (const std::string& name : names)
+      devices.push_back(&*std::ranges::find(context_.devices, name, &Device::name));
+    return devices;
   }
 
-  [[nodiscard]] std::vector<Exclusion> read_exclusions(const Node& node,
-                                                       const WorkloadRules& rules) const {
+  [[nodiscard]] std::vector<Exclusion> read_exclusions(
+      const Node& node, const std::vector<Parameter>& parameters) const {
     if (node.items.size() > kMostExclusions) {
       node.refuse(fmt::format("exclude can have {} rules at most; a rule's values can be lists",
                               kMostExclusions));
@@ -121,24 +144,25 @@ class Reader {
     for (const Node* rule : node.one_or_many()) {
       if (rule->map("an exclude rule").empty())
         rule->refuse("an empty rule would exclude every run");
-      rule->allow_only(with_parameters({"device"}, rules), "in an exclude rule");
+      rule->allow_only(with_names({"device"}, parameters), "in an exclude rule");
       Exclusion& exclusion = exclusions.emplace_back();
       if (const Node* devices = rule->find("device")) {
-        for (const std::string& device : read_devices(*devices)) exclusion["device"].insert(device);
+        for (const Device* device : read_devices(devices)) exclusion["device"].insert(device->name);
       }
-      for (const Parameter& parameter : rules.parameters) {
+      for (const Parameter& parameter : parameters) {
         const Node* values = rule->find(parameter.name);
         if (values == nullptr) continue;
         for (const Choice& choice : read_axis(*values, parameter)) {
-          exclusion[std::string(parameter.name)].insert(choice.value);
+          exclusion[parameter.name].insert(choice.value);
         }
       }
     }
     return exclusions;
   }
 
-  static std::vector<std::string> read_interleave(const Node& node, const WorkloadRules& rules) {
-    std::vector<std::string> names = with_parameters({}, rules);
+  static std::vector<std::string> read_interleave(const Node& node,
+                                                  const std::vector<Parameter>& parameters) {
+    std::vector<std::string> names = with_names({}, parameters);
     std::erase_if(names, is_stopping_parameter);  // a heat has one rule
     names = read_choices(node.one_or_many(), "axis to interleave", names);
     std::ranges::sort(names);
@@ -151,6 +175,15 @@ class Reader {
 };
 
 }  // namespace
+
+void merge_labels(Fields& labels, const Fields& more) {
+  for (const auto& [name, value] : more) {
+    const std::string both = labels.has(name) ? to_text(*labels.find(name)) : "";
+    const std::string text = to_text(value);
+    if (both.find(text) == std::string::npos)
+      labels.set(name, both.empty() ? text : both + kLabelSeparator + text);
+  }
+}
 
 Sweep read_sweep(const Node& node, const SweepContext& context) {
   static_cast<void>(node.map("a sweep"));
@@ -168,6 +201,7 @@ Sweep read_sweep(const Node& node, const SweepContext& context) {
     }
   }
   Sweep sweep = reader.read(rules);
+  if (!rules.has_baselines()) return sweep;
   const std::vector<Choice>& kernels = sweep.axes.back().choices;
   if (!sweep.baseline) {
     sweep.baseline = to_text(kernels.front().value);
@@ -192,9 +226,12 @@ void check_defaults(const SweepContext& context) {
     std::ranges::copy(keys_of(rules), std::back_inserter(keys));
   context.defaults->allow_only(keys, "in defaults");
   if (const Node* workload = context.defaults->find("workload")) read_workload(*workload);
-  for (const WorkloadRules& rules : workloads()) {
-    static_cast<void>(Reader(*context.defaults, nullptr, context).read(rules));
-  }
+  // Settings that depend on a sweep's own axes are checked where they are used.
+  Node independent = *context.defaults;
+  std::erase_if(independent.members, [](const yaml::Member& member) {
+    return member.key->text == "exclude" || member.key->text == "interleave";
+  });
+  static_cast<void>(Reader(independent, nullptr, context).read(workloads().front()));
 }
 
 }  // namespace labbench

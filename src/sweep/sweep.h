@@ -4,16 +4,22 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "src/sweep/device.h"
 #include "src/sweep/workload_rules.h"
 #include "src/sweep/yaml_tree.h"
 
 namespace labbench {
 
+// Adds labels. Where two that differ meet, as of two named layers with one shape, both stay.
+inline constexpr char kLabelSeparator = '|';
+void merge_labels(Fields& labels, const Fields& more);
+
 struct Axis {
-  std::string_view name;
+  std::string name;
   std::vector<Choice> choices;
 };
 
@@ -24,20 +30,25 @@ using Exclusion = std::map<std::string, std::set<Value>>;
 struct Sweep {
   yaml::Node place;  // for errors; it has no content
   const WorkloadRules* rules = nullptr;
-  std::vector<std::string> devices;
+  RunSpec seed;
+  std::vector<const Device*> devices;
   std::vector<Axis> axes;  // in the order of the rules' parameters
   std::vector<Exclusion> exclusions;
   std::vector<std::string> interleave;  // sorted
   std::optional<std::string> baseline;
-  std::int64_t repeats = 1;
-  std::optional<double> timeout_s;
+  std::optional<std::int64_t> repeats;
+
+  // Devices in a group are compared with each other, and that pairs them by repeat.
+  [[nodiscard]] std::int64_t repeats_on(const Device& device) const {
+    return repeats.value_or(device.group ? 5 : 1);
+  }
 };
 
 // What a sweep inherits from its file.
 struct SweepContext {
   const yaml::Node* defaults = nullptr;
   const yaml::Node* seed = nullptr;
-  std::vector<std::string> devices;
+  std::span<const Device> devices;
   Definitions definitions;
 };
 

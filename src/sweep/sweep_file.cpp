@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "src/sweep/gemm_rules.h"
 #include "src/sweep/names.h"
@@ -20,8 +19,8 @@ constexpr std::size_t kMostSweeps = 10'000;
 void check_top_level(const Node& root) {
   if (root.kind == Node::Kind::null)
     root.refuse("the file is empty; `labbench init` writes a starter");
-  const std::vector<std::string> keys{"name",    "output",  "seed",     "roofs",
-                                      "devices", "kernels", "defaults", "sweeps"};
+  const std::vector<std::string> keys{"name",    "output",   "seed",   "roofs",        "devices",
+                                      "kernels", "defaults", "sweeps", "reconnect_for"};
   Node checked{.kind = Node::Kind::map};
   for (const yaml::Member& member : root.map("a sweep file")) {
     const std::string& key = member.key->text;
@@ -54,21 +53,12 @@ Definitions read_definitions(const Node& root) {
   return definitions;
 }
 
-std::filesystem::path read_path(std::string_view text) {
-  if (text.empty() || text.find('\0') != std::string_view::npos)
-    throw InputError("this is not a path");
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && (text == "~" || text.starts_with("~/")))
-    return home + std::string(text.substr(1));
-  return text;
-}
-
 }  // namespace
 
 Plan plan_from(const Node& root, const std::filesystem::path& file) {
   check_top_level(root);
   const std::filesystem::path folder = file.parent_path();
-  Plan plan{.name = file.stem(), .devices = read_devices(root.find("devices"), folder)};
+  Plan plan{.name = file.stem(), .devices = read_devices(root, folder)};
   if (const Node* name = root.find("name")) {
     plan.name =
         name->read_with("name", [](std::string_view text) { return read_name("name", text); });
@@ -82,8 +72,8 @@ Plan plan_from(const Node& root, const std::filesystem::path& file) {
     return read_switch("roofs", text);
   });
 
-  SweepContext context{root.find("defaults"), root.find("seed"), {}, read_definitions(root)};
-  for (const Device& device : plan.devices) context.devices.push_back(device.name);
+  SweepContext context{root.find("defaults"), root.find("seed"), plan.devices,
+                       read_definitions(root)};
   check_defaults(context);
 
   const Node* list = root.find("sweeps");

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <map>
 #include <optional>
 
@@ -75,7 +76,7 @@ std::int64_t read_integer(std::string_view name, std::string_view text, std::int
 double read_share(std::string_view name, std::string_view text) {
   const auto value = quantity(text, {{"", 1}, {"%", 0.01}});
   if (!value || *value < 0 || *value >= 1) {
-    refuse(name, text, "at least 0 and below 1, like 0.87, or a percentage, like 87%");
+    refuse(name, text, "a fraction from 0 to below 1, or a percentage with its % sign");
   }
   return *value;
 }
@@ -88,6 +89,34 @@ double read_seconds(std::string_view name, std::string_view text) {
     refuse(name, text, "a time from 1ms to 168h, like 500ms, 2s or 5min");
   }
   return *value;
+}
+
+std::filesystem::path read_path(std::string_view text) {
+  if (text.empty() || text.find('\0') != std::string_view::npos)
+    throw InputError("this is not a path");
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && (text == "~" || text.starts_with("~/")))
+    return home + std::string(text.substr(1));
+  return text;
+}
+
+double read_cores(std::string_view text) {
+  const auto value = quantity(text, {{"", 1}, {"m", 1e-3}});
+  if (!value || *value < 0.01 || *value > 4096)
+    refuse("cpu", text, "a number of cores from 0.01, like 2, 0.5 or 500m");
+  return *value;
+}
+
+std::int64_t read_bytes(std::string_view text) {
+  std::map<std::string, double> units{{"", 1}};
+  int power = 0;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    units[prefix] = units[prefix + "b"] = std::pow(1000, ++power);
+    units[prefix + "i"] = units[prefix + "ib"] = std::pow(1024, power);
+  }
+  const auto value = quantity(text, units);
+  if (!value || *value < 1e6 || *value > 1e14) refuse("memory", text, "a size, like 512Mi or 4Gi");
+  return std::llround(*value);
 }
 
 bool read_switch(std::string_view name, std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,12 @@ std::int64_t read_integer(std::string_view name, std::string_view text, std::int
 double read_share(std::string_view name, std::string_view text);
 // "500ms", "2s", "1.5 min", "1h" or plain seconds.
 double read_seconds(std::string_view name, std::string_view text);
+// "2", "0.5" or "500m".
+double read_cores(std::string_view text);
+// "4Gi", "512M" or plain bytes.
+std::int64_t read_bytes(std::string_view text);
+// On the host, with ~ expanded.
+std::filesystem::path read_path(std::string_view text);
 bool read_switch(std::string_view name, std::string_view text);
 // Returns the choice as `choices` spells it.
 std::string read_choice(std::string_view name, std::string_view text,

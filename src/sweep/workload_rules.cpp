@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/sweep/command_rules.h"
 #include "src/sweep/gemm_rules.h"
 #include "src/sweep/input_error.h"
 #include "src/sweep/values.h"
@@ -38,7 +39,7 @@ bool is_stopping_parameter(std::string_view name) {
 }
 
 std::span<const WorkloadRules> workloads() {
-  static const std::vector<WorkloadRules> kAll{gemm_rules()};
+  static const std::vector<WorkloadRules> kAll{gemm_rules(), command_rules()};
   return kAll;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -7,6 +9,7 @@
 #include <vector>
 
 #include "agent/protocol/run_spec.h"
+#include "src/sweep/yaml_tree.h"
 
 namespace labbench {
 
@@ -22,7 +25,7 @@ struct Choice {
 };
 
 struct Parameter {
-  std::string_view name;
+  std::string name;
   // Throws InputError.
   Choice (*read)(std::string_view text, const Definitions&);
   // As a user would type it. With none, and not required, the parameter is absent from the run.
@@ -31,10 +34,13 @@ struct Parameter {
   bool required = false;
 };
 
+// A sweep's setting, or else the default; or null.
+using FindSetting = std::function<const yaml::Node*(std::string_view key)>;
+
 // What the host knows about a workload.
 struct WorkloadRules {
   std::string_view name;
-  // From the outermost axis to the innermost. Baselines are chosen along `kernel`, which is last.
+  // From the outermost axis to the innermost. If `kernel` is last, baselines are chosen along it.
   std::vector<Parameter> parameters;
   std::vector<std::string> interleave;  // the default, sorted
   // Settles what one parameter implies for another. Throws InputError if they contradict.
@@ -43,9 +49,22 @@ struct WorkloadRules {
   struct Guess {
     double start_s;
     double call_s;
+    bool one_shot = false;  // a round is one call
   };
   // For a typical machine.
   Guess (*guess)(const RunSpec&);
+
+  // For a workload with settings that are not parameters, or with axes that the sweep names.
+  struct Extras {
+    RunSpec seed;  // what every run of the sweep starts as
+    std::vector<Parameter> parameters;
+    std::vector<const yaml::Node*> values;  // one for each of those
+  };
+  std::vector<std::string> extra_keys;
+  Extras (*read_extras)(const FindSetting&, const yaml::Node& sweep,
+                        const std::filesystem::path& folder) = nullptr;
+
+  [[nodiscard]] bool has_baselines() const { return parameters.back().name == "kernel"; }
 };
 
 // `precision`, `max_time`, `rounds` and `seed`, which start every workload's parameters.

@@ -77,10 +77,11 @@ class Builder final : public YAML::EventHandler {
     close();
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     open(Node::Kind::scalar, mark, anchor);
     open_.back().node->text = value;
+    open_.back().node->quoted = tag == "!";
     count(value.size() / kBytesANode, mark);
     close();
   }
@@ -171,6 +172,7 @@ void refuse_false_spacing(const std::string& text, const std::string& file_name)
     if (carriage_return != std::string::npos && carriage_return + 3 < line.size()) {
       refuse(carriage_return, "a line ends with CR alone; save the file with LF or CRLF line ends");
     }
+    if (line.starts_with("```")) refuse(0, "this is a Markdown fence; remove its line");
     line.erase(std::min(line.find('#'), line.size()));
     const std::size_t content = line.find_first_not_of(" \t\r");
     if (content != std::string::npos && line.find('\t') < content) {

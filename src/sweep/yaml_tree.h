@@ -57,6 +57,7 @@ struct Node {
   std::string text;
   std::vector<NodePointer> items;
   std::vector<Member> members;
+  bool quoted = false;
   bool anchored = false;
   std::shared_ptr<const std::string> file;
   int line = 1;

@@ -1,13 +1,60 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "agent/protocol/byte_stream.h"
+#include "agent/protocol/failure.h"
+#include "agent/protocol/run_spec.h"
 #include "src/sweep/device.h"
 
 namespace labbench {
 
-// Starts an agent on the device. The agent ends when the stream is destroyed. Throws LinkLost.
-std::unique_ptr<ByteStream> connect_to(const Device& device);
+// Trying again at once cannot help. The message says what will.
+struct Refused : LinkLost {
+  using LinkLost::LinkLost;
+};
+
+// The standard input and output of a program on a device.
+class DeviceStream : public ByteStream {
+ public:
+  // The end of what was written to standard error since the last call.
+  virtual std::string take_complaints() = 0;
+};
+
+// The agent ends when the stream is destroyed.
+struct Connection {
+  std::unique_ptr<DeviceStream> stream;
+  std::optional<std::string> cache_folder;  // none if the device reads the host's files in place
+  std::optional<std::string> node;
+};
+
+// The sets of files that a device's runs need, by inputs_folder.
+using InputSets = std::map<std::string, std::vector<InputFile>>;
+
+struct Watcher {
+  Tick tick;
+  std::function<void(const std::string&)> note;
+};
+
+// A way to start an agent on a device, with its files in place. Devices differ in nothing else.
+// Destroying a transport removes whatever it created, except for the cached files.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+  // Throws LinkLost. It can be called again once the last connection is destroyed.
+  virtual Connection connect(const InputSets& inputs) = 0;
+  // What became of the device, if more is known than that its stream was lost.
+  virtual std::optional<Failure> explain_loss() { return std::nullopt; }
+};
+
+// The device must outlive its transport.
+std::unique_ptr<Transport> make_transport(const Device& device, const Watcher& watcher);
+std::unique_ptr<Transport> make_ssh_transport(const Device& device, const Watcher& watcher);
+std::unique_ptr<Transport> make_kubernetes_transport(const Device& device, const Watcher& watcher);
 
 }  // namespace labbench

@@ -51,7 +51,8 @@ Heat heat_of(std::string_view names, Journal& journal, std::uint64_t seed = 1,
   std::vector<std::unique_ptr<Runner>> runners;
   for (const char name : names)
     runners.push_back(std::make_unique<FakeRunner>(name, need, journal));
-  return {std::move(runners), seed, 0.45, available_bytes};
+  return {std::move(runners), seed, 0.45, available_bytes,
+          [&journal] { return Stalls{.periods = 2 * std::ssize(journal.turns)}; }};
 }
 
 std::string order_with(std::uint64_t seed) {
@@ -78,6 +79,7 @@ TEST(Heat, AFailedRunSitsOutAndTheOthersGoOn) {
   EXPECT_TRUE(heat.run_round().results[0].facts);
   const RoundDone done = heat.run_round();
   EXPECT_EQ(done.results[0].round.value().turns.size(), 4);
+  EXPECT_EQ(done.results[0].round.value().stalls.value().periods, 8);
   EXPECT_EQ(done.results[1].failure.value().reason, Reason::crashed);
   EXPECT_FALSE(done.results[1].round);
   EXPECT_EQ(journal.starts, 3);

@@ -106,7 +106,12 @@ TEST_F(FakeMachine, TheTightestLimitOfAnyCgroupV2AncestorApplies) {
   root.write("sys/fs/cgroup/pod/memory.current", "700\n");
   root.write("sys/fs/cgroup/pod/memory.stat", "anon 400\ninactive_file 200\nactive_file 100\n");
   root.write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  root.write("sys/fs/cgroup/pod/cpu.stat", "nr_periods 10\nnr_throttled 6\nthrottled_usec 7\n");
+  root.write("proc/stat", "cpu  1 2 3 4 5 6 7 8 9 10\ncpu0 0\n");
   const Machine limited = machine(8);
+  EXPECT_EQ(limited.stalls().throttled_periods, 6);
+  EXPECT_EQ(limited.stalls().throttled_ns, 7000);
+  EXPECT_EQ(limited.stalls().steal_ns, 80'000'000);
   EXPECT_EQ(limited.environment().memory_limit_bytes, 1000);
   EXPECT_EQ(limited.available_memory_bytes(), 600);
   EXPECT_EQ(limited.cpus_for(with_threads("all")).size(), 2);

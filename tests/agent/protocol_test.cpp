@@ -14,7 +14,10 @@ struct Loop final : ByteStream {
     into[0] = bytes[position++];
     return 1;
   }
-  void write(std::string_view more) override { bytes += more; }
+  std::size_t write(std::string_view more, Clock::time_point /*deadline*/) override {
+    bytes += more.substr(0, 1000);
+    return more.substr(0, 1000).size();
+  }
 
   std::string bytes;
   std::size_t position = 0;

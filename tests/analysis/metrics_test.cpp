@@ -69,7 +69,7 @@ TEST(Roofline, ARoofIsTheBestSampleOfAnyOfItsProbes) {
   Measurement measurement{
       .facts = Facts{{0}, RoofFacts{"avx2", {{"fp32", 64}, {"dram", 0, 100}, {"dram", 0, 100}}}}};
   measurement.rounds = {{.turns = {{0, 10, 20, 0}, {0, 10, 10, 0}, {0, 1, 10, 1}, {0, 1, 5, 2}}}};
-  const Roof roof = roof_of({.measurements = {measurement}});
+  const Roof roof = roof_of("id", measurement);
   EXPECT_DOUBLE_EQ(roof.peak_gflops, 64);
   ASSERT_EQ(roof.memory.size(), 1);
   EXPECT_DOUBLE_EQ(roof.memory[0].gbps, 20);

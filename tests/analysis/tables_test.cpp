@@ -36,7 +36,8 @@ class Tables : public testing::Test {
 
   [[nodiscard]] std::vector<Entry> entries() const {
     std::vector<Entry> all;
-    for (const RunRecord& record : records) all.push_back({&record, {records.data()}});
+    for (const RunRecord& record : records)
+      all.push_back({&record, {records.data()}, &record == records.data()});
     return all;
   }
 

@@ -88,11 +88,29 @@ TEST_F(Resuming, FreshMeasuresAgainAndKeepsTheOldRecords) {
   EXPECT_EQ(read_file(folder.path() / "out/.labbench/replaced/local" / (id + ".json.1")), old_text);
 }
 
+TEST_F(Resuming, FreshWithASelectionKeepsTheOthersPaired) {
+  write_sweep("kernel: [dense, csr, sparse]");
+  output_of("labbench run");
+  const auto before = rows_of("labbench report out --table speedup");
+  output_of("labbench run --fresh --where kernel=sparse");
+  const auto after = rows_of("labbench report out --table speedup");
+  EXPECT_EQ(after.at(0).number("speedup"), before.at(0).number("speedup"));
+  EXPECT_NE(after.at(1).number("speedup"), before.at(1).number("speedup"));
+}
+
+TEST_F(Resuming, RoofsThatAreTurnedOnLaterReachTheEarlierRuns) {
+  write_sweep("");
+  output_of("labbench run");
+  write_sweep("", "roofs: on");
+  output_of("labbench run");
+  EXPECT_TRUE(exported()["dense"].has("roof_fraction"));
+}
+
 TEST_F(Resuming, AnotherAgentBuildIsNamedAndMeasuredAgainOnlyOnRequest) {
   write_sweep("");
   output_of("labbench run");
   const auto before = record_files();
-  output_of("cp '" LABBENCH_BUILD "'/libexec/labbench/*-dynamic agent && echo >>agent");
+  output_of("cp '" LABBENCH_BUILD "'/libexec/labbench/*-$(uname -m)-dynamic agent && echo >>agent");
   EXPECT_TRUE(contains(sh("LABBENCH_AGENT=agent labbench run").err, "the agent build changed"));
   EXPECT_EQ(record_files(), before);
   output_of("LABBENCH_AGENT=agent labbench run --refresh");

@@ -49,7 +49,7 @@ TEST_F(Running, OnACpuWithoutAvx2GivesTheScalarLoopsHash) {
 
 TEST_F(Running, OnNeonWith16KiBPagesGivesTheScalarLoopsHash) {
   expect_scalar_hash_under("qemu-aarch64 -cpu cortex-a76 -p 16384",
-                           LABBENCH_BUILD "/aarch64/libexec/labbench/labbench-agent-aarch64-static",
+                           LABBENCH_BUILD "/libexec/labbench/labbench-agent-aarch64-static",
                            "aarch64", "neon");
 }
 

@@ -2,7 +2,7 @@
 #include <csignal>
 #include <sstream>
 
-#include "tests/end_to_end/workspace.h"
+#include "tests/end_to_end/bench.h"
 
 namespace labbench::test {
 namespace {
@@ -40,11 +40,6 @@ class WorkerFault : public Workspace {
     return pids;
   }
 };
-
-bool has_ended(const std::string& pid) {
-  const std::string state = read_file("/proc/" + pid + "/stat");
-  return state.empty() || state.find(") Z ") != std::string::npos;
-}
 
 TEST_F(WorkerFault, ACrashIsOneFailedRecord) { expect_failure("crash", "crashed", "signal 6"); }
 TEST_F(WorkerFault, AnExitIsOneFailedRecord) { expect_failure("exit", "crashed", "status 3"); }
@@ -100,6 +95,29 @@ TEST_F(WorkerFault, ALostAgentCostsItsHeatWhichTheNextRunMeasures) {
   output_of("labbench run");
 }
 
+TEST_F(WorkerFault, ABaselineThatCrashesOnRejoiningKeepsItsRecordAndFailsTheRun) {
+  const std::string top = "roofs: off\ndevices: {local: {env: {LD_LIBRARY_PATH: lib}}}";
+  write_sweep("kernel: openblas", top);
+  output_of("labbench run");
+  write_sweep("kernel: [openblas, dense]", top);
+  const Finished run = sh("FAKE_BLAS=crash labbench run --table speedup");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_TRUE(contains(run.out, "one of the two failed when they took turns"));
+  EXPECT_EQ(exported()["openblas"].text("status"), "ok");
+  output_of("labbench run --retry-failed");
+}
+
+TEST_F(WorkerFault, AChangedEnvIsAnotherEnvironmentAndALostAgentCostsNoOldRecord) {
+  write_sweep_with("none");
+  output_of("labbench run");
+  const auto before = record_files();
+  write_sweep_with("kill-agent");
+  EXPECT_TRUE(contains(sh("labbench run").err, "the device's env changed"));
+  EXPECT_EQ(sh("labbench run --refresh").status, 1);
+  EXPECT_EQ(sh("LABBENCH_AGENT=absent labbench run --fresh").status, 1);
+  EXPECT_EQ(record_files(), before);
+}
+
 TEST_F(WorkerFault, AThreadCountThatDidNotApplyIsNotRecorded) {
   write_sweep_with("none", "threads: 3");
   output_of("labbench run");
@@ -126,7 +144,8 @@ TEST_F(WorkerFault, NeitherAgentNorWorkerOutlivesAKilledHost) {
   kill(host, SIGKILL);
   wait_for(host);
   std::istringstream all(pids[0] + " " + pids[1] + " " + workers);
-  for (std::string pid; all >> pid;) EXPECT_TRUE(eventually([&] { return has_ended(pid); })) << pid;
+  for (std::string pid; all >> pid;)
+    EXPECT_TRUE(eventually([&] { return has_ended(std::stoi(pid)); })) << pid;
 }
 
 TEST_F(WorkerFault, CtrlCEndsEvenAHungHeatAndRecordsNothingOfIt) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "agent/protocol/byte_stream.h"
 #include "agent/protocol/json.h"
 
 namespace labbench::test {
@@ -18,7 +19,11 @@ void Workspace::write_sweep(const std::string& settings, const std::string& top_
 }
 
 pid_t Workspace::start(const std::string& command) const {
-  const std::string script = "exec </dev/null >$$.out 2>$$.err; PATH=\"$0:$PATH\"\n" + command;
+  const std::string script =
+      "exec </dev/null >$$.out 2>$$.err; PATH=\"$0:$PATH\"\n"
+      // Only the tests' own keys and cluster are ever used.
+      "unset SSH_AUTH_SOCK; export KUBECONFIG=/dev/null\n" +
+      command;
   const pid_t pid = fork();
   if (pid != 0) return pid;
   if (chdir(folder.path().c_str()) == 0) {
@@ -76,8 +81,8 @@ RunRecord Workspace::record_of(const Fields& row) const {
       read_file(folder.path() / "out" / row.text("device") / (row.text("id") + ".json")));
 }
 
-bool eventually(const std::function<bool()>& condition) {
-  for (int tries = 0; tries < 6000; ++tries) {
+bool eventually(const std::function<bool()>& condition, double timeout_s) {
+  for (const auto deadline = after_seconds(timeout_s); Clock::now() < deadline;) {
     if (condition()) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }

@@ -43,7 +43,7 @@ class Workspace : public testing::Test {
   Scratch folder;
 };
 
-// Waits for up to 30 s.
-bool eventually(const std::function<bool()>& condition);
+// The default is long, as other tests can hold the machine's lock meanwhile.
+bool eventually(const std::function<bool()>& condition, double timeout_s = 150);
 
 }  // namespace labbench::test

@@ -37,7 +37,8 @@ TEST(RunId, IsTheSameHoweverAValueIsSpelt) {
        "shape: 8x8, max_time: 300 ms, batch: 010, threads: ALL"},
       {"shape: 8x8, batch: 1000", "shape: '8x8', batch: [1e3, '1000', 1000.0]"},
       {"shape: 8x8, pattern: 2:4", "shape: 8x8, pattern: '2 : 4', sparsity: 50%"},
-      {"shape: 8x8, pattern: block:2x4", "shape: 8x8, pattern: 'Block: 2 X 4'"},
+      {"shape: 8x8, sparsity: .5, pattern: block:2x4",
+       "shape: 8x8, sparsity: .5, pattern: 'Block: 2 X 4'"},
       {"shape: 8x8",
        "shape: 8x8, sparsity: -0, batch: 1, timeout: 5s, interleave: [threads, kernel, isa]"},
       {"shape: 8x8, kernel: openblas", "shape: 8x8, kernel: openblas, isa: [avx2, scalar]"},
@@ -55,9 +56,9 @@ TEST(RunId, IsTheSameForEveryPercentageAndItsFraction) {
 
 TEST(RunId, ChangesWithAnythingThatIsMeasured) {
   std::set<std::string> ids;
-  for (const char* change : {"batch: 1", "batch: 2", "sparsity: 1%", "pattern: rows", "cache: warm",
-                             "threads: 2", "isa: scalar", "kernel: csr", "seed: 2", "rounds: 5",
-                             "precision: 2%", "max_time: 1s", "interleave: []"}) {
+  for (const char* change : {"batch: 1", "batch: 2", "sparsity: 1%", "pattern: rows, sparsity: 1%",
+                             "cache: warm", "threads: 2", "isa: scalar", "kernel: csr", "seed: 2",
+                             "rounds: 5", "precision: 2%", "max_time: 1s", "interleave: []"}) {
     EXPECT_TRUE(ids.insert(gemm_ids(std::string("shape: 8x8, ") + change).at(0)).second) << change;
   }
   const std::string sweep = "sweeps: [{workload: gemm, shape: 8x8, kernel: mine}]\n";
@@ -131,6 +132,14 @@ TEST(Plan, ASelectionBringsItsBaselinesAndRoofs) {
   for (const std::string wrong : {"kernal=csr", "kernel=fp8", "kernel"}) {
     EXPECT_THROW(keep_selected(plan, {&wrong, 1}), InputError);
   }
+}
+
+TEST(Plan, OneMistypedAlternativeIsRefusedAndEitherNameOfAShapeSelectsIt) {
+  Plan plan = gemm_plan("shape: [llama3-8b-attn-q, llama2-7b-attn-kv, 8x8]");
+  EXPECT_THROW(keep_selected(plan, std::vector<std::string>{"kernel=dense", "kernel=sprase"}),
+               InputError);
+  keep_selected(plan, std::vector<std::string>{"layer=llama2-7b-attn-kv"});
+  EXPECT_EQ(plan.heats, std::vector<PlannedHeat>{{0}});
 }
 
 TEST(Plan, OutputIsRelativeToTheFileAndNamesCannotLeaveIt) {

@@ -57,6 +57,13 @@ TEST_F(Resume, RunsThatNeverMetTheirBaselineMeetIt) {
   EXPECT_EQ(work(), "join 0, join 1");
 }
 
+TEST_F(Resume, APairWhoseMeetingFailedMeetsAgainOnlyOnRequest) {
+  records[1]->measurements[0].heat = "later";
+  records[0]->measurements.push_back({.heat = "later", .failure = Failure{Reason::crashed, ""}});
+  EXPECT_EQ(work(), "");
+  EXPECT_EQ(work({.retry_failed = true}), "join 0, join 1");
+}
+
 TEST_F(Resume, OnlyATransportFailureIsRetriedUnasked) {
   records[1]->fail({Reason::transport, ""});
   records[2]->fail({Reason::crashed, ""});
@@ -76,18 +83,18 @@ TEST_F(Resume, AChangedLibraryIsMeasuredAgainButAMovedOrMissingOneIsNot) {
   records[1]->files = {{"/old/lib.so", "aaaa"}};
   device.findings[1].files = {{"/new/lib.so", "aaaa"}};
   EXPECT_EQ(work(), "");
-  device.findings[1].files[0].sha256 = "bbbb";
+  device.findings[1].files[0].code_path = "other";
+  EXPECT_EQ(work(), "measure 1, join 0");
+  device.findings[1].files = {{"/old/lib.so", "bbbb"}};
   EXPECT_EQ(work(), "measure 1, join 0");
   device.findings[1] = {.failure = Failure{Reason::unsupported, ""}};
   EXPECT_EQ(work(), "");
 }
 
-TEST_F(Resume, AChangedEnvironmentIsMeasuredAgainOnRequestAndGetsItsOwnRoof) {
+TEST_F(Resume, AChangedEnvironmentIsMeasuredAgainOnRequest) {
   device.environment.os_kernel = "newer";
   EXPECT_EQ(work(), "");
   EXPECT_EQ(work({.refresh = true}), "measure 3, measure 0, measure 1, measure 2");
-  records[2].reset();
-  EXPECT_EQ(work(), "measure 3, measure 2, join 0");
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include "agent/heat/worker.h"
 #include "agent/protocol/json.h"
+#include "agent/protocol/sha256.h"
 #include "agent/protocol/turns.h"
-#include "agent/system/files.h"
 #include "agent/system/shared_memory.h"
 #include "agent/workloads/gemm/checker.h"
 #include "agent/workloads/gemm/exchange.h"
@@ -18,6 +18,8 @@ namespace gemm {
 namespace {
 
 constexpr double kMostCallsATurn = 256;
+// Long batches, because throttling tends to strike where processes hand over, which is not timed.
+constexpr double kMostCallsUnderQuota = 8192;
 constexpr double kSlotsBytes = 8 << 20;
 // A load is slow for other reasons than a call, such as a cold disk.
 constexpr double kLeastLoadTimeoutS = 10;
@@ -66,8 +68,9 @@ class GemmRunner final : public Runner {
         cpus_(bench.machine.cpus_for(run)),
         // Enough for a scalar FMA that is emulated in software.
         timeout_s_(run.timeout_s.value_or(30 + spec_.dense_flops() / 2e7)),
-        most_calls_(
-            std::clamp(std::floor(kSlotsBytes / spec_.activation_bytes()), 1.0, kMostCallsATurn)) {}
+        quota_period_s_(bench.machine.quota_period_s()),
+        most_calls_(std::clamp(std::floor(kSlotsBytes / spec_.activation_bytes()), 1.0,
+                               quota_period_s_ ? kMostCallsUnderQuota : kMostCallsATurn)) {}
 
   [[nodiscard]] MemoryNeed memory_need() const override {
     constexpr double kProcessBytes = 12 << 20;
@@ -86,8 +89,8 @@ class GemmRunner final : public Runner {
     }
     const std::string key = spec_.kernel + " " + std::to_string(cpus_.size());
     if (!bench_.known_files.contains(key)) {
-      const std::string library = start_worker({}).library;
-      bench_.known_files[key] = {{library, file_sha256(library)}};
+      const Loaded loaded = start_worker({});
+      bench_.known_files[key] = {{loaded.library, file_sha256(loaded.library), loaded.code_path}};
     }
     return bench_.known_files[key];
   }
@@ -109,15 +112,19 @@ class GemmRunner final : public Runner {
     if (first_round) note_facts(loaded, prepared);
   }
 
-  [[nodiscard]] double turn_s() const override { return call_wall_s_ * calls_a_turn(); }
+  [[nodiscard]] double turn_s() const override {
+    return std::max(call_wall_s_ * calls_in(kTurnS),
+                    quota_period_s_.value_or(0) * kQuotaPeriodsATurn);
+  }
 
   void take_turn(std::int64_t start_ns, Round& round) override {
-    const auto calls = static_cast<std::size_t>(calls_a_turn());
-    // The other workers have had the caches and predictors since the last turn. Only a long cold
-    // call does not care.
-    const std::size_t warm_ups = spec_.cold && calls == 1 ? 0 : 1 + calls / 16;
-    const Called called = call({warm_ups, calls}, false, round);
-    round.turns.push_back({start_ns, static_cast<std::int64_t>(calls), called.timed_ns});
+    if (quota_period_s_) {
+      call_for(*quota_period_s_, round);
+      round.turns.push_back(call_for(*quota_period_s_ * kQuotaPeriodsATurn, round));
+    } else {
+      round.turns.push_back(call_batch(kTurnS, round));
+    }
+    round.turns.back().start_ns = start_ns;
   }
 
   void finish(Round& round) override {
@@ -143,8 +150,28 @@ class GemmRunner final : public Runner {
 
   [[nodiscard]] double load_timeout_s() const { return std::max(timeout_s_, kLeastLoadTimeoutS); }
 
-  [[nodiscard]] double calls_a_turn() const {
-    return std::clamp(std::round(kTurnS / call_wall_s_), 1.0, most_calls_);
+  [[nodiscard]] double calls_in(double seconds) const {
+    return std::clamp(std::round(seconds / call_wall_s_), 1.0, most_calls_);
+  }
+
+  // As many calls as take about `seconds` and have slots.
+  Turn call_batch(double seconds, Round& round) {
+    const auto calls = static_cast<std::size_t>(calls_in(seconds));
+    // Others have had the caches and predictors since the last batch. Only a long cold call does
+    // not care.
+    const std::size_t warm_ups = spec_.cold && calls == 1 ? 0 : 1 + calls / 16;
+    return {0, static_cast<std::int64_t>(calls), call({warm_ups, calls}, false, round).timed_ns};
+  }
+
+  // Batches for at least `seconds`.
+  Turn call_for(double seconds, Round& round) {
+    Turn total;
+    for (const auto start = Clock::now(); seconds_since(start) < seconds;) {
+      const Turn batch = call_batch(seconds - seconds_since(start), round);
+      total.calls += batch.calls;
+      total.timed_ns += batch.timed_ns;
+    }
+    return total;
   }
 
   template <class Answer>
@@ -205,6 +232,7 @@ class GemmRunner final : public Runner {
   const kernels::Kernel& kernel_;
   std::vector<int> cpus_;
   double timeout_s_;
+  std::optional<double> quota_period_s_;
   double most_calls_;
   std::uint64_t secret_ = secret();
   std::uint64_t calls_made_ = 0;

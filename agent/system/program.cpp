@@ -1,0 +1,114 @@
+#include "agent/system/program.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "agent/protocol/descriptor.h"
+#include "agent/system/child_process.h"
+#include "agent/system/files.h"
+
+namespace labbench::agent {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostOutputBytes = std::size_t{256} << 10;
+constexpr std::size_t kMostComplaintBytes = 400;
+
+// Appends what is there to read, and keeps the last `most` bytes. Returns whether any were dropped.
+bool read_some(pollfd& source, std::string& tail, std::size_t most) {
+  if (source.revents == 0) return false;
+  std::array<char, 65536> chunk;
+  const ssize_t count = read(source.fd, chunk.data(), chunk.size());
+  if (count <= 0) source.fd = -1;
+  if (count > 0) tail.append(chunk.data(), static_cast<std::size_t>(count));
+  if (tail.size() <= most) return false;
+  tail.erase(0, tail.size() - most);
+  return true;
+}
+
+// Until `ended` closes. The pipes themselves can be held open by something left in the background.
+void collect(int output, int complaints, int ended, ProgramEnd& end) {
+  std::array<pollfd, 3> sources{{{output, POLLIN}, {complaints, POLLIN}, {ended, POLLIN}}};
+  // Enough to empty a pipe of the largest size that a program can ask for.
+  for (int reads_left = 17; reads_left > 0; reads_left -= sources[2].revents != 0 ? 1 : 0) {
+    if (poll(sources.data(), sources.size(), -1) < 0) continue;
+    end.invocation.output_cut |= read_some(sources[0], end.invocation.output, kMostOutputBytes);
+    read_some(sources[1], end.complaints, kMostComplaintBytes);
+  }
+}
+
+std::int64_t nanoseconds_of(const timeval& time) {
+  return (std::int64_t{time.tv_sec} * 1'000'000 + time.tv_usec) * 1000;
+}
+
+}  // namespace
+
+std::optional<fs::path> find_program(const std::string& name, const fs::path& folder) {
+  const char* path = std::getenv("PATH");
+  std::vector<std::string_view> places{"."};
+  if (name.find('/') == std::string::npos)
+    places = split(path == nullptr ? "/usr/bin:/bin" : path, ':');
+  for (const std::string_view place : places) {
+    const fs::path file = fs::absolute(folder / place / name);
+    std::error_code absent;
+    if (fs::is_regular_file(file, absent) && access(file.c_str(), X_OK) == 0) return file;
+  }
+  return std::nullopt;
+}
+
+ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
+  std::vector<char*> arguments(argv.size() + 1);
+  for (std::size_t at = 0; at < argv.size(); ++at) arguments[at] = argv[at].data();
+  auto output = make_pipe();
+  auto complaints = make_pipe();
+  auto ended = make_pipe();
+  auto start_error = make_pipe();
+  std::signal(SIGHUP, [](int) { kill(0, SIGKILL); });
+  prctl(PR_SET_PDEATHSIG, SIGHUP);
+
+  ProgramEnd end;
+  std::thread collector(collect, output.first.get(), complaints.first.get(), ended.first.get(),
+                        std::ref(end));
+  const auto start = Clock::now();
+  const pid_t pid = fork();
+  if (pid == 0) {
+    std::signal(SIGPIPE, SIG_DFL);
+    std::signal(SIGXFSZ, SIG_DFL);
+    dup2(output.second.get(), STDOUT_FILENO);
+    dup2(complaints.second.get(), STDERR_FILENO);
+    close(ChildProcess::kFirstInherited);  // the worker's link to the agent
+    execv(file.c_str(), arguments.data());
+    write_all(start_error.second.get(), {reinterpret_cast<const char*>(&errno), sizeof errno});
+    _exit(127);
+  }
+  end.start_error = pid < 0 ? errno : 0;
+  int status = 0;
+  rusage usage{};
+  while (pid > 0 && wait4(pid, &status, 0, &usage) < 0 && errno == EINTR) {
+  }
+  end.wall_ns = std::chrono::nanoseconds(Clock::now() - start).count();
+  ended.second = Descriptor();
+  collector.join();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // a stopped process handles no other
+
+  start_error.second = Descriptor();
+  if (read(start_error.first.get(), &end.start_error, sizeof end.start_error) < 0)
+    throw_errno("cannot read a pipe");
+  end.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+  end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  end.invocation.peak_memory_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+  end.invocation.cpu_ns = nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
+  return end;
+}
+
+}  // namespace labbench::agent

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/protocol/raw.h"
+
+namespace labbench::agent {
+
+// The executable file that `name` means in `folder`, by way of PATH if it has no slash.
+std::optional<std::filesystem::path> find_program(const std::string& name,
+                                                  const std::filesystem::path& folder);
+
+struct ProgramEnd {
+  std::int64_t wall_ns = 0;
+  int exit_status = 0;
+  int signal = 0;
+  int start_error = 0;  // errno, if it never ran
+  Invocation invocation;
+  std::string complaints;  // the end of its standard error
+
+  void members(auto&& visit) {
+    visit("wall_ns", wall_ns);
+    visit("exit_status", exit_status);
+    visit("signal", signal);
+    visit("start_error", start_error);
+    visit("invocation", invocation);
+    visit("complaints", complaints);
+  }
+};
+
+// Runs a program to its end. For a worker only: a child's peak memory starts from its parent's
+// size, and if the agent dies meanwhile, the caller's whole process group is killed.
+ProgramEnd run_program(const std::filesystem::path& file, std::vector<std::string> argv);
+
+}  // namespace labbench::agent

@@ -1,0 +1,136 @@
+#include "agent/workloads/command/command.h"
+
+#include <cstring>
+#include <filesystem>
+#include <limits>
+
+#include "agent/heat/worker.h"
+#include "agent/protocol/json.h"
+#include "agent/system/program.h"
+#include "agent/system/this_process.h"
+
+namespace labbench::agent {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kDefaultTimeoutS = 600;
+
+struct Invoke {
+  std::string folder;
+  std::string file;
+  CommandSpec command;
+
+  void members(auto&& visit) {
+    visit("folder", folder);
+    visit("file", file);
+    visit("command", command);
+  }
+};
+
+class CommandRunner final : public Runner {
+ public:
+  CommandRunner(const RunSpec& spec, Bench& bench)
+      : bench_(bench),
+        command_(spec.command.value()),
+        timeout_s_(spec.timeout_s.value_or(kDefaultTimeoutS)) {}
+
+  [[nodiscard]] MemoryNeed memory_need() const override { return {}; }
+
+  std::vector<DeviceFile> inspect() override {
+    // Files that are read in place can have changed since the host hashed them.
+    for (const InputFile& input : command_.files) {
+      if (!bench_.cache_folder && fingerprint(folder() / input.name).sha256 != input.sha256) {
+        throw RunFailure(Reason::unsupported,
+                         input.name + " changed while the campaign ran; run it again");
+      }
+    }
+    return {fingerprint(program())};
+  }
+
+  void start(SharedInputs& /*inputs*/, Round& /*round*/) override { inspect(); }
+
+  [[nodiscard]] double turn_s() const override { return std::numeric_limits<double>::infinity(); }
+
+  void take_turn(std::int64_t start_ns, Round& round) override {
+    // With the worker goes whatever the program left running.
+    Worker worker(bench_, "command", {});
+    const auto end = json::parse<ProgramEnd>(
+        worker.ask(json::print(Invoke{folder(), program(), command_}), timeout_s_, "the program"));
+    const std::string name = command_.argv.front();
+    if (end.start_error != 0) {
+      throw RunFailure(Reason::unsupported,
+                       "cannot execute " + name + ": " + std::strerror(end.start_error) +
+                           "; is it built for this device, or a script with a #! line?");
+    }
+    if (end.signal != 0 || end.exit_status != 0) {
+      Failure failure = worker.failure_of(name, {end.exit_status, end.signal}, Reason::error);
+      throw RunFailure(failure.reason,
+                       failure.detail + (end.complaints.empty() ? "" : ": " + end.complaints));
+    }
+    if (static_cast<double>(end.wall_ns) * 1e-9 > timeout_s_)
+      fail_as_overdue("the program", timeout_s_);
+    round.turns.push_back({start_ns, 1, end.wall_ns});
+    round.invocation = end.invocation;
+  }
+
+  void finish(Round& /*round*/) override {}
+  void release() override {}
+  [[nodiscard]] Facts facts() const override { return {{}, CommandFacts{}}; }
+
+ private:
+  [[nodiscard]] fs::path folder() const {
+    if (command_.files.empty()) return bench_.workdir.value_or(".");
+    return bench_.cache_folder ? *bench_.cache_folder + "/" + inputs_folder(command_.files) : ".";
+  }
+
+  [[nodiscard]] fs::path program() const {
+    const std::string& name = command_.argv.front();
+    std::error_code absent;
+    if (!fs::is_directory(folder(), absent)) {
+      throw RunFailure(Reason::unsupported, "there is no folder " + folder().string() +
+                                                "; make it, or change `workdir`");
+    }
+    if (const auto file = find_program(expand_variables(name), folder())) return *file;
+    throw RunFailure(Reason::unsupported,
+                     "there is no executable " + name +
+                         "; install it, name its folder in the device's env: {PATH: ...}, "
+                         "or send it with `files`");
+  }
+
+  // Hashed again only if it looks changed.
+  DeviceFile fingerprint(const fs::path& file) {
+    try {
+      const fs::path path = fs::canonical(file);
+      auto& known =
+          bench_.known_files[path.string() + " " + std::to_string(fs::file_size(path)) + " " +
+                             std::to_string(fs::last_write_time(path).time_since_epoch().count())];
+      if (known.empty()) known = {{path, file_sha256(path)}};
+      return known.front();
+    } catch (const std::system_error& error) {
+      throw RunFailure(Reason::unsupported,
+                       "cannot read " + file.string() + ": " + error.code().message());
+    }
+  }
+
+  Bench& bench_;
+  CommandSpec command_;
+  double timeout_s_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_command_runner(const RunSpec& spec, Bench& bench) {
+  return std::make_unique<CommandRunner>(spec, bench);
+}
+
+void work_on_command() {
+  serve_agent([](const std::string& request) {
+    const auto invoke = json::parse<Invoke>(request);
+    fs::current_path(invoke.folder);
+    for (const auto& [name, value] : invoke.command.variables) set_variable(name, to_text(value));
+    return json::print(run_program(invoke.file, invoke.command.argv));
+  });
+}
+
+}  // namespace labbench::agent

@@ -1,0 +1,27 @@
+#include "src/campaign/device_work.h"
+
+namespace labbench {
+
+DeviceShare::DeviceShare(const Plan& its_plan, const Device& its_device)
+    : plan(its_plan), device(its_device) {
+  for (const PlannedHeat& heat : plan.heats) {
+    if (plan.runs[heat.front()].spec.device != device.name) continue;
+    heats.push_back(&heat);
+    for (const std::size_t run : heat) {
+      runs.push_back(run);
+      const auto& command = plan.runs[run].spec.command;
+      if (command && !command->files.empty())
+        inputs.try_emplace(inputs_folder(command->files), command->files);
+    }
+  }
+}
+
+DeviceState DeviceShare::inspect(AgentLink& link) const {
+  std::vector<Finding> findings = link.inspect(specs_of(plan, runs));
+  DeviceState state{link.environment()};
+  for (std::size_t at = 0; at < runs.size(); ++at)
+    state.findings[runs[at]] = std::move(findings[at]);
+  return state;
+}
+
+}  // namespace labbench
