@@ -23,6 +23,11 @@ string(MD5 build_hash ${PROJECT_BINARY_DIR})
 string(SUBSTRING ${build_hash} 0 8 build_hash)
 set(cluster /tmp/labbench-k8s-${build_hash})
 
+set(sanitized false)
+if(LABBENCH_SANITIZERS)
+  set(sanitized true)
+endif()
+
 add_executable(labbench-tests
   agent/checker_test.cpp
   agent/heat_test.cpp
@@ -55,7 +60,7 @@ target_link_libraries(labbench-tests PRIVATE
 target_compile_definitions(labbench-tests PRIVATE
   LABBENCH_SOURCE="${PROJECT_SOURCE_DIR}" LABBENCH_BUILD="${PROJECT_BINARY_DIR}"
   LABBENCH_CLUSTER="${cluster}"
-  LABBENCH_SANITIZED=$<IF:$<BOOL:${LABBENCH_SANITIZERS}>,true,false>)
+  LABBENCH_SANITIZED=${sanitized})
 target_compile_options(labbench-tests PRIVATE -O0)
 target_precompile_headers(labbench-tests PRIVATE <gtest/gtest.h> <filesystem> <algorithm>)
 add_dependencies(labbench-tests labbench fake_openblas disk_faults relay)
