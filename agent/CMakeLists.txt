@@ -14,6 +14,7 @@ target_compile_definitions(labbench_protocol PUBLIC
   LABBENCH_VERSION="${PROJECT_VERSION}" LABBENCH_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 
 add_library(labbench_agent STATIC
+  heat/fingerprints.cpp
   heat/heat.cpp
   heat/runner.cpp
   heat/waves.cpp
@@ -28,6 +29,7 @@ add_library(labbench_agent STATIC
   system/child_process.cpp
   system/files.cpp
   system/machine_lock.cpp
+  system/orphans.cpp
   system/program.cpp
   system/shared_memory.cpp
   system/this_process.cpp

@@ -23,6 +23,12 @@ class Server {
           "the agent and the host are of different versions; build both again");
     }
     host_.start_heartbeats(hello.dead_after_s / kHeartbeatsBeforeDead);
+    if (hello.workdir) {
+      // Where a shell has expanded it already, the cache is in it.
+      bench_.workdir = hello.cache_folder
+                           ? std::filesystem::path(*hello.cache_folder).parent_path().string()
+                           : expand_folder(*hello.workdir);
+    }
     // All are expanded first, so that their order does not matter.
     Fields expanded;
     for (const auto& [name, value] : hello.variables) {
@@ -35,7 +41,6 @@ class Server {
       hash.add(name + "=" + to_text(value) + '\0');
     }
     if (expanded.size() > 0) environment.variables_sha256 = hash.finish();
-    if (hello.workdir) bench_.workdir = expand_variables(*hello.workdir);
     bench_.cache_folder = hello.cache_folder;
     reply(Welcome{environment, bench_.machine.id()});
   }

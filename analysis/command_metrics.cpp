@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <set>
@@ -33,10 +34,14 @@ std::optional<double> number_in(std::string_view text) {
 
 std::optional<double> pick_from_json(const Json::json_pointer& pointer, std::string_view text) {
   const Json document = Json::parse(text, nullptr, false);
-  if (!document.contains(pointer)) return std::nullopt;
-  const Json& value = document.at(pointer);
-  if (value.is_string()) return number_in(value.get_ref<const std::string&>());
-  return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+  if (document.is_discarded()) return std::nullopt;
+  try {
+    const Json& value = document.at(pointer);
+    if (value.is_string()) return number_in(value.get_ref<const std::string&>());
+    return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
 }
 
 void derive_picked(RunRecord& record, const MetricRule& rule) {
@@ -84,11 +89,14 @@ std::optional<double> pick_metric(const MetricRule& rule, std::string_view outpu
   std::optional<double> last;
   if (rule.regex) {
     const RE2 regex = compile(*rule.regex);
-    re2::StringPiece rest(output.data(), output.size());
-    std::string group;
-    for (std::size_t left = rest.size();
-         RE2::FindAndConsume(&rest, regex, &group) && rest.size() < left; left = rest.size()) {
-      last = number_in(group);
+    // Always within the whole text, or ^ would match wherever the last match ended.
+    const re2::StringPiece text(output.data(), output.size());
+    std::array<re2::StringPiece, 2> match;
+    for (std::size_t from = 0;
+         from < text.size() &&
+         regex.Match(text, from, text.size(), RE2::UNANCHORED, match.data(), match.size());) {
+      if (!match[1].empty()) last = number_in({match[1].data(), match[1].size()});
+      from = std::max<std::size_t>(from + 1, match[0].data() + match[0].size() - text.data());
     }
     return last;
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/heat/fingerprints.h"
 #include "agent/probe/machine.h"
 #include "agent/protocol/byte_stream.h"
 #include "agent/protocol/failure.h"
@@ -19,8 +20,9 @@ struct Bench {
   std::string worker_program;
   std::optional<std::string> workdir;
   std::optional<std::string> cache_folder;
-  // Of each library or program that was asked about, as finding and hashing them takes time.
-  std::map<std::string, std::vector<DeviceFile>> known_files;
+  Fingerprints fingerprints;
+  // Of each vendor kernel and thread count that was asked about, as finding out takes a worker.
+  std::map<std::string, DeviceFile> known_libraries;
 };
 
 // Inputs that several runs of a heat have in common. Each lives while some runner holds it.

@@ -93,7 +93,7 @@ Environment Machine::environment() const {
       .cpu_period_s = quota_period_s(),
       .cgroup_version = cgroup_.version(),
       .memory_limit_bytes = cgroup_.memory_limit_bytes(),
-      .os = os.empty() ? "unknown" : os,
+      .os = os.empty() ? "Linux" : os,
       .os_kernel = name.kernel,
       .compiler = std::string(kCompiler),
       .agent_version = LABBENCH_VERSION,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <utility>
@@ -15,17 +16,20 @@
 namespace labbench::agent {
 namespace {
 
-std::string variable(std::string_view name) {
+std::string variable(std::string_view name, bool required) {
   const char* value = std::getenv(std::string(name).c_str());
+  if (required && (value == nullptr || *value == 0)) {
+    throw std::runtime_error("the variable " + std::string(name) + " in `workdir` is not set");
+  }
   return value == nullptr ? "" : value;
 }
 
-std::string expand_part(std::string_view part) {
+std::string expand_part(std::string_view part, bool required) {
   constexpr std::string_view kNameLetters =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
   std::string expanded;
   if (part == "~" || part.starts_with("~/")) {
-    expanded = variable("HOME");
+    expanded = variable("HOME", required);
     part.remove_prefix(1);
   }
   while (!part.empty()) {
@@ -33,7 +37,7 @@ std::string expand_part(std::string_view part) {
     const std::size_t begin = braced ? 2 : 1;
     const std::size_t end = std::min(part.find_first_not_of(kNameLetters, begin), part.size());
     if (part[0] == '$' && end > begin && (!braced || part.substr(end).starts_with('}'))) {
-      expanded += variable(part.substr(begin, end - begin));
+      expanded += variable(part.substr(begin, end - begin), required);
       part.remove_prefix(braced ? end + 1 : end);
     } else {
       expanded += part[0];
@@ -58,7 +62,7 @@ std::string expand_variables(std::string_view text) {
   bool first = true;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(':', start), text.size());
-    const std::string part = expand_part(text.substr(start, end - start));
+    const std::string part = expand_part(text.substr(start, end - start), false);
     if (!part.empty() || end == start) {
       if (!std::exchange(first, false)) result += ':';
       result += part;
@@ -66,6 +70,28 @@ std::string expand_variables(std::string_view text) {
     start = end + 1;
   }
   return result;
+}
+
+std::string expand_folder(std::string_view text) { return expand_part(text, true); }
+
+void hide_secrets(std::string& text) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view both = *entry;
+    const std::string_view name = both.substr(0, both.find('='));
+    const std::string_view value = both.substr(both.find('=') + 1);
+    const auto is_in_name = [&](std::string_view word) {
+      return name.find(word) != std::string_view::npos;
+    };
+    // MAX_TOKENS=131072 is no secret, and hiding it would damage the numbers in an output.
+    if (value.size() < 6 || value.find_first_not_of("0123456789.e+-") == std::string_view::npos ||
+        std::ranges::none_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"},
+                             is_in_name)) {
+      continue;
+    }
+    for (auto at = text.find(value); at != std::string::npos; at = text.find(value, at + 1)) {
+      text.replace(at, value.size(), "***");
+    }
+  }
 }
 
 void set_variable(const std::string& name, const std::string& value) {

@@ -16,6 +16,11 @@ void set_up_signals();
 // Replaces $NAME and ${NAME}, and ~ at the start of the text or of a part between colons. A part
 // that expands to nothing goes with its colon: in a search path it would mean the current folder.
 std::string expand_variables(std::string_view text);
+// The same for a folder, which must not silently become another: it throws if a variable is empty.
+std::string expand_folder(std::string_view text);
+
+// Overwrites the values of variables whose names, like HF_TOKEN, say that they are secret.
+void hide_secrets(std::string& text);
 
 void set_variable(const std::string& name, const std::string& value);
 

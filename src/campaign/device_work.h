@@ -32,6 +32,7 @@ struct DeviceWork : DeviceShare {
   // The first lane to connect works out what is left to do.
   std::mutex planning;
   std::optional<std::vector<HeatWork>> works;
+  std::atomic<bool> offered = false;  // to the scheduler
   std::atomic<std::int64_t> lanes_left;
 };
 

@@ -17,6 +17,9 @@ namespace {
 // A heat that takes the link down this often may be the cause, and must not hold up the rest.
 constexpr int kMostLosses = 3;
 
+// Ends the wait for a connection that is no longer needed.
+struct AllDone : std::exception {};
+
 }  // namespace
 
 Lane::Lane(CampaignState& campaign, DeviceWork& work)
@@ -31,6 +34,7 @@ void Lane::note(const std::string& text) {
 void Lane::tick() {
   throw_if_interrupted();
   campaign_.progress.tick();
+  if (connecting_ && work_.offered && !campaign_.scheduler.has_work(work_.number)) throw AllDone();
 }
 
 void Lane::run() {
@@ -57,11 +61,21 @@ void Lane::run() {
 }
 
 bool Lane::reconnect() {
+  connecting_ = true;
+  try {
+    connecting_ = !keep_connecting();
+  } catch (const AllDone&) {
+    link_.reset();
+  }
+  return !connecting_;
+}
+
+bool Lane::keep_connecting() {
   const Backoff backoff{has_connected_, work_.device.reconnect_for_s};
   const auto start = Clock::now();
-  for (int failures = 1; !has_connected_ || campaign_.scheduler.has_work(work_.number);
-       ++failures) {
+  for (int failures = 1;; ++failures) {
     try {
+      tick();
       connect();
       if (std::exchange(has_connected_, true)) note("connected again");
       return true;
@@ -76,7 +90,7 @@ bool Lane::reconnect() {
           last_trouble_ = fmt::format("still away after {}: {}",
                                       duration_text(seconds_since(start)), lost.what());
         note(last_trouble_);
-        break;
+        return false;
       }
       if (failures == Backoff::kFailuresToOpen) {
         note(fmt::format("{}; probing it for up to {}", lost.what(),
@@ -87,7 +101,6 @@ bool Lane::reconnect() {
       }
     }
   }
-  return false;
 }
 
 void Lane::connect() {
@@ -118,6 +131,7 @@ void Lane::offer_work() {
   }
   campaign_.ledger.enter(std::move(refusals), &state_);
   campaign_.scheduler.offer(work_.number, tasks);
+  work_.offered = true;
 }
 
 void Lane::do_task(const Task& task) {
@@ -127,10 +141,10 @@ void Lane::do_task(const Task& task) {
   HeatProgress progress(campaign_.progress, short_title(specs_of(work_.plan, runs)),
                         estimate_heat(work_.plan, runs));
   if (work_.plan.runs[runs.front()].spec.workload == kRoofWorkload) {
-    ensure_roof(runs.front(), true, progress);
+    ensure_roof(runs.front(), progress);
   } else {
     for (const std::size_t run : heat.measured) {
-      if (const auto roof = work_.plan.runs[run].roof) ensure_roof(*roof, false, progress);
+      if (const auto roof = work_.plan.runs[run].roof) ensure_roof(*roof, progress);
     }
     measure(runs, heat.measured.size(), progress);
   }
@@ -138,11 +152,11 @@ void Lane::do_task(const Task& task) {
 }
 
 // A run never stands against the roof of another node or environment.
-void Lane::ensure_roof(std::size_t roof_run, bool replace, HeatProgress& progress) {
+void Lane::ensure_roof(std::size_t roof_run, HeatProgress& progress) {
   if (campaign_.ledger.has_roof(roof_run, state_.environment) ||
       !roofs_tried_.insert(roof_run).second)
     return;
-  measure({roof_run}, replace ? 1 : 0, progress);
+  measure({roof_run}, 0, progress);
 }
 
 void Lane::measure(const std::vector<std::size_t>& runs, std::size_t new_runs,

@@ -28,13 +28,14 @@ class Lane {
   void run();
 
  private:
-  // False if the device is given up.
+  // False if the device is given up, or has no work left.
   bool reconnect();
+  bool keep_connecting();
   void connect();
   void offer_work();
   void do_task(const Task& task);
   void measure(const std::vector<std::size_t>& runs, std::size_t new_runs, HeatProgress& progress);
-  void ensure_roof(std::size_t roof_run, bool replace, HeatProgress& progress);
+  void ensure_roof(std::size_t roof_run, HeatProgress& progress);
   void lose_link(const LinkLost& lost, const std::optional<Task>& task);
   void give_up();
   void note(const std::string& text);
@@ -47,6 +48,7 @@ class Lane {
   std::optional<AgentLink> link_;
   DeviceState state_;
   std::set<std::size_t> roofs_tried_;  // on this connection
+  bool connecting_ = false;
   bool has_connected_ = false;
   std::string last_trouble_;
 };

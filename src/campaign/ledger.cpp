@@ -60,7 +60,11 @@ std::vector<HeatWork> Ledger::remaining_work(const std::vector<const PlannedHeat
   for (const PlannedHeat* heat : heats) {
     for (const std::size_t run : *heat) {
       const PlannedRun& planned = plan_.runs[run];
-      if (options.fresh && planned.selected) {
+      // A roof's record only ever grows, by a measurement for each environment.
+      const bool is_stale_roof =
+          options.refresh && planned.spec.workload == kRoofWorkload && is_ok(records_[run]) &&
+          !differences(records_[run]->environment.value(), device.environment).empty();
+      if (is_stale_roof || (options.fresh && planned.selected)) {
         store_.move_aside(planned.spec);
         records_[run].reset();
       }

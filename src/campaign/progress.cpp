@@ -48,7 +48,8 @@ void Progress::drop_heat(const HeatEstimate& estimate) {
 }
 
 std::string Progress::Running::state() const {
-  return counted(rounds, "round") + (precision ? fmt::format(", ±{:.1f}%", *precision * 100) : "");
+  return counted(rounds, "round") +
+         (precision && *precision < 10 ? fmt::format(", ±{:.1f}%", *precision * 100) : "");
 }
 
 // What the estimates say is left, corrected by how wrong they have been so far.

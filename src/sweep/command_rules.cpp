@@ -75,6 +75,7 @@ InputFile read_input(std::string_view text, const fs::path& folder) {
   const fs::path name = fs::path(text).lexically_normal();
   if (!stays_inside(name))
     throw InputError("a file to send must be in or below the sweep file's folder");
+  if (fs::is_directory(folder / name)) throw InputError("this is a folder; list its files");
   if (!fs::is_regular_file(folder / name))
     throw InputError("there is no file " + (folder / name).string());
   return {name, file_sha256(folder / name)};

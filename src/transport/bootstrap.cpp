@@ -56,7 +56,12 @@ class Installer {
     if (!lacking.output.empty())
       throw Refused("the device lacks " + lacking.output + "; install coreutils or busybox");
     std::string places(in_own_pod_ ? std::string(kPodFolder) + "/cache" : kUsualPlaces);
-    if (device_.workdir) places = shell_path(*device_.workdir) + "/labbench-cache";
+    if (device_.workdir) {
+      places = shell_path(*device_.workdir) + "/labbench-cache";
+      const auto expansion = shell_.run("(: " + places + ")");
+      if (!expansion.succeeded)
+        throw Refused("a variable in `workdir` is not set: " + expansion.output);
+    }
     const auto search = shell_.run(fmt::format(kFindCache, places));
     if (!search.succeeded) {
       throw Refused(

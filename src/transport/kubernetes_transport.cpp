@@ -120,6 +120,8 @@ class KubernetesTransport final : public Transport {
     bool told = false;
     for (const auto start = Clock::now();; pause()) {
       PodState pod = state();
+      if (pod.gone && access_.pod)
+        throw Refused("there is no pod " + name() + "; check its name, namespace and context");
       if (pod.trouble) throw Refused("pod " + name() + ": " + pod.trouble->detail);
       if (pod.running) return pod;
       const std::string why =

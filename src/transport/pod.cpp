@@ -50,7 +50,7 @@ std::optional<Failure> container_trouble(const Json& status) {
   const std::string ended = text_at(status, "/state/terminated/reason");
   if (ended == "OOMKilled") {
     return Failure{Reason::out_of_memory,
-                   "the pod was OOMKilled; raise the device's `memory`, or use a smaller size"};
+                   "the pod was OOMKilled; raise its memory limit, or use a smaller size"};
   }
   if (ended == "StartError") {
     return Failure{Reason::transport, "its container cannot start; the image needs sh and sleep: " +
@@ -110,6 +110,7 @@ PodState read_pod_state(std::string_view json, const std::optional<std::string>&
   const Json pod = Json::parse(json, nullptr, false);
   PodState state;
   if (!pod.is_object() || pod.contains("/metadata/deletionTimestamp"_json_pointer)) {
+    state.gone = true;
     state.trouble = {Reason::transport, "the pod is gone: it was deleted, or evicted by a drain"};
     return state;
   }

@@ -16,6 +16,7 @@ std::string pod_manifest(const KubernetesAccess& access, const std::string& name
 
 struct PodState {
   bool running = false;
+  bool gone = false;
   std::optional<std::string> node;
   std::optional<std::string> unscheduled;  // why it is Pending with no node
   std::optional<Failure> trouble;          // why it will not run, or runs no more

@@ -29,7 +29,7 @@ std::string shell_path(std::string_view text) {
   re2::StringPiece rest(text.data(), text.size());
   for (std::string before, plain, braced;
        RE2::Consume(&rest, kUpToVariable, &before, &plain, &braced);) {
-    word += fmt::format("{}\"${{{}{}}}\"", shell_word(before), plain, braced);
+    word += fmt::format("{}\"${{{}{}:?}}\"", shell_word(before), plain, braced);
   }
   return word + shell_word({rest.data(), rest.size()});
 }

@@ -9,7 +9,8 @@ namespace labbench {
 
 // As one word for sh, with no special meaning left in it.
 std::string shell_word(std::string_view text);
-// The same, except that a leading ~, $NAME and ${NAME} expand on the device.
+// The same, except that a leading ~, $NAME and ${NAME} expand on the device. An empty variable
+// ends the shell that meets it.
 std::string shell_path(std::string_view text);
 
 // Drives a POSIX shell that reads its commands from the stream. Each step is sent only when the

@@ -38,32 +38,33 @@ class Handshake {
   std::counting_semaphore<>& places_;
 };
 
-// Without blocking, so that Ctrl-C is not kept waiting.
-int connect_within(ssh_session session, double timeout_s, const Tick& tick) {
+// The empty passphrases keep any library from prompting.
+int log_in(ssh_session session, const SshAccess& access, double timeout_s, const Tick& tick) {
+  ssh_key key = nullptr;
+  if (access.identity_file)
+    ssh_pki_import_privkey_file(access.identity_file->c_str(), "", nullptr, nullptr, &key);
+  const std::unique_ptr<ssh_key_struct, decltype(&ssh_key_free)> owner(key, ssh_key_free);
+  return repeat_while(SSH_AUTH_AGAIN, session, timeout_s, tick, [&] {
+    return key != nullptr
+               ? ssh_userauth_publickey(session, nullptr, key)
+               : ssh_userauth_publickey_auto(session, nullptr, "");  // ssh-agent, then files
+  });
+}
+
+}  // namespace
+
+int repeat_while(int again, ssh_session session, double timeout_s, const Tick& tick,
+                 const std::function<int()>& step) {
   const auto deadline = after_seconds(timeout_s);
   ssh_set_blocking(session, 0);
-  int result = ssh_connect(session);
-  for (; result == SSH_AGAIN && Clock::now() < deadline; result = ssh_connect(session)) {
+  int result = step();
+  for (; result == again && Clock::now() < deadline; result = step()) {
     tick();
     await_events(ssh_get_fd(session), POLLIN, after_seconds(0.01));
   }
   ssh_set_blocking(session, 1);
   return result;
 }
-
-// The empty passphrases keep any library from prompting.
-int log_in(ssh_session session, const SshAccess& access) {
-  ssh_key key = nullptr;
-  if (access.identity_file && ssh_pki_import_privkey_file(access.identity_file->c_str(), "",
-                                                          nullptr, nullptr, &key) == SSH_OK) {
-    const int result = ssh_userauth_publickey(session, nullptr, key);
-    ssh_key_free(key);
-    return result;
-  }
-  return ssh_userauth_publickey_auto(session, nullptr, "");  // ssh-agent, then key files
-}
-
-}  // namespace
 
 void EndSession::operator()(ssh_session session) const {
   ssh_set_blocking(session, 0);  // the link may be dead
@@ -86,23 +87,30 @@ SshSession open_ssh_session(const SshAccess& access, double timeout_s, const Tic
   const std::string server =
       fmt::format("{} port {}", ssh_option(session, SSH_OPTIONS_HOST), ssh_port(session));
   const Handshake handshake(server, tick);
-  const int connected = connect_within(session, timeout_s, tick);
+  const int connected =
+      repeat_while(SSH_AGAIN, session, timeout_s, tick, [&] { return ssh_connect(session); });
   if (connected == SSH_AGAIN) {
-    throw Refused(fmt::format("no answer from {} within {}; is it on, and is that its address?",
-                              server, duration_text(timeout_s)));
+    const bool is_indirect = !ssh_option(session, SSH_OPTIONS_PROXYCOMMAND).empty();
+    throw Refused(fmt::format("no answer from {}{} within {}; is it on, and is that its address?",
+                              server, is_indirect ? ", or from its jump host," : "",
+                              duration_text(timeout_s)));
   }
   if (connected != SSH_OK) {
     Tail said;
     std::ifstream log(jump_log_path);
     for (std::string line; std::getline(log, line);) said.add(line + " ");
     const std::string jump = said.take();
-    throw LinkLost(jump.empty()
-                       ? fmt::format("cannot reach {}: {}; is sshd running there?", server,
-                                     ssh_get_error(session))
-                       : fmt::format("cannot reach {} through its jump host: {}", server, jump));
+    throw LinkLost(
+        jump.empty()
+            ? fmt::format("cannot reach {}: {}; is sshd running there?", server,
+                          ssh_get_error(session))
+            : fmt::format(
+                  "cannot reach {} through its jump host: {}; `ssh` to the jump host must work "
+                  "with no prompt, so connect to it once by hand to check and add its key",
+                  server, jump));
   }
   verify_host_key(session);
-  const int result = log_in(session, access);
+  const int result = log_in(session, access, timeout_s, tick);
   if (result == SSH_AUTH_SUCCESS) return owner;
   if (result == SSH_AUTH_ERROR || result == SSH_AUTH_AGAIN) {
     throw LinkLost(fmt::format("cannot log in to {}: {}", server, ssh_get_error(session)));

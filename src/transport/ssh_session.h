@@ -17,6 +17,11 @@ using SshSession = std::unique_ptr<ssh_session_struct, EndSession>;
 // Connected, with the host's key verified, and authenticated. Throws LinkLost or Refused.
 SshSession open_ssh_session(const SshAccess& access, double timeout_s, const Tick& tick);
 
+// Does a step of libssh without blocking, so that Ctrl-C is not kept waiting. Returns its result,
+// which is still `again` if the time ran out.
+int repeat_while(int again, ssh_session session, double timeout_s, const Tick& tick,
+                 const std::function<int()>& step);
+
 // Empty if it is not set.
 std::string ssh_option(ssh_session session, ssh_options_e option);
 unsigned ssh_port(ssh_session session);

@@ -12,10 +12,13 @@ namespace {
 // `sh` on the device. The session owns the channel.
 class SshStream final : public DeviceStream {
  public:
-  explicit SshStream(SshSession session)
+  SshStream(SshSession session, double timeout_s, const Tick& tick)
       : session_(std::move(session)), channel_(ssh_channel_new(session_.get())) {
-    if (channel_ == nullptr || ssh_channel_open_session(channel_) != SSH_OK ||
-        ssh_channel_request_exec(channel_, "exec sh") != SSH_OK) {
+    const auto succeeds = [&](const std::function<int()>& step) {
+      return repeat_while(SSH_AGAIN, session_.get(), timeout_s, tick, step) == SSH_OK;
+    };
+    if (channel_ == nullptr || !succeeds([&] { return ssh_channel_open_session(channel_); }) ||
+        !succeeds([&] { return ssh_channel_request_exec(channel_, "exec sh"); })) {
       throw LinkLost(std::string("cannot start sh there: ") + ssh_get_error(session_.get()));
     }
   }
@@ -77,8 +80,10 @@ class SshTransport final : public Transport {
       : device_(device), watcher_(std::move(watcher)) {}
 
   Connection connect(const InputSets& inputs) override {
-    auto shell = std::make_unique<SshStream>(open_ssh_session(
-        std::get<SshAccess>(device_.access), device_.connect_timeout_s, watcher_.tick));
+    auto shell =
+        std::make_unique<SshStream>(open_ssh_session(std::get<SshAccess>(device_.access),
+                                                     device_.connect_timeout_s, watcher_.tick),
+                                    device_.connect_timeout_s, watcher_.tick);
     return start_agent(std::move(shell), device_, inputs, watcher_);
   }
 

@@ -59,10 +59,27 @@ TEST_F(Program, ThatFailsIsAFailedRecordWithItsLastWords) {
 }
 
 TEST_F(Program, LeavesNothingRunning) {
-  write_program("argv: [sh, -c, 'sleep 500 & echo $! >left'], rounds: 1");
+  write_program("argv: [sh, -c, 'setsid sleep 500 & echo $! >left; sleep 0.2'], rounds: 1");
   output_of("labbench run");
   EXPECT_TRUE(
       eventually([&] { return sh("grep -q ') [^Z]' /proc/$(cat left)/stat").status != 0; }));
+}
+
+TEST_F(Program, ThatChangesDuringACampaignIsNotRecordedUnderItsOldHash) {
+  folder.write("tools/bench", "#!/bin/sh\necho '#' >>$0\n");
+  write_program("argv: [bench], rounds: 1, with: {n: [1, 2]}");
+  output_of("chmod +x tools/bench; PATH=$PWD/tools:$PATH labbench run");
+  EXPECT_TRUE(contains(rows_of("labbench export out").at(1).text("detail"), "changed while"));
+}
+
+TEST_F(Program, ThatPrintsASecretDoesNotGetItStored) {
+  write_program(
+      "argv: [sh, -c, 'echo $HF_TOKEN $MAX_TOKENS; echo $HF_TOKEN >&2; exit {status_code}'], "
+      "with: {status_code: [0, 1]}, metrics: {n: ' (\\d+)'}");
+  EXPECT_EQ(
+      sh("HF_TOKEN=hunter2 MAX_TOKENS=131072 labbench run >log 2>&1; grep -r hunter2 log out").out,
+      "");
+  EXPECT_EQ(rows_of("labbench export out").at(0).number("n"), 131072);
 }
 
 TEST_F(Program, ThatChangedOnTheDeviceIsMeasuredAgain) {

@@ -110,6 +110,25 @@ TEST_F(Prefix, FilesAreSentByContentAndTheirNamesStayText) {
   EXPECT_NE(exported()["command"].text("id"), before.text("id"));
 }
 
+TEST_F(Prefix, NoRunGetsAFileThatAnotherHasWrittenTo) {
+  folder.write("data", "x");
+  write_campaign("a: {workdir: remote, command: [env]}",
+                 "{workload: command, argv: [sh, -c, 'chmod u+w data; echo >>data'], files: "
+                 "[data], with: {n: [1, 2]}}");
+  output_of("labbench run");
+  EXPECT_TRUE(contains(rows_of("labbench export out").at(1).text("detail"), "data changed"));
+}
+
+TEST_F(Prefix, AWorkdirWithAnUnsetVariableIsRefused) {
+  write_campaign("a: {workdir: w$LABBENCH_UNSET, command: [env]}, b: {workdir: w$LABBENCH_UNSET}",
+                 kGemm);
+  EXPECT_EQ(sh("labbench run").status, 1);
+  for (const Fields& row : rows_of("labbench export out")) {
+    EXPECT_TRUE(contains(row.text("detail"), "LABBENCH_UNSET"));
+  }
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "w"));
+}
+
 TEST_F(Prefix, AGroupTakesEachOfFiveRepeatsInShuffledOrder) {
   std::string devices;
   for (const std::string name : {"a", "b", "c"})

@@ -81,6 +81,8 @@ TEST(CommandMetrics, ANumberIsTakenWholeOrNotAtAll) {
   EXPECT_EQ(pick_metric(regex, "rate 1\r\nrate -2.5e1\r\n"), -25);
   for (const char* output : {"rate 1,234", "rate nan", "no rate 3", ""})
     EXPECT_FALSE(pick_metric(regex, output)) << output;
+  EXPECT_EQ(pick_metric({.regex = R"(^\s*(\d+))"}, "10 20 30\n"), 10);
+  EXPECT_FALSE(pick_metric({.json_pointer = "/99999999999999999999999"}, "[1]"));
   const MetricRule pointer{.json_pointer = "/a/1"};
   EXPECT_EQ(pick_metric(pointer, "{\n\"a\": [0, 3]\n}"), 3);
   EXPECT_EQ(pick_metric(pointer, "log\n{\"a\": [0, \"4\"]}\nbye"), 4);

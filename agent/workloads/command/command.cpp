@@ -6,6 +6,7 @@
 
 #include "agent/heat/worker.h"
 #include "agent/protocol/json.h"
+#include "agent/system/orphans.h"
 #include "agent/system/program.h"
 #include "agent/system/this_process.h"
 
@@ -38,22 +39,24 @@ class CommandRunner final : public Runner {
   [[nodiscard]] MemoryNeed memory_need() const override { return {}; }
 
   std::vector<DeviceFile> inspect() override {
-    // Files that are read in place can have changed since the host hashed them.
     for (const InputFile& input : command_.files) {
-      if (!bench_.cache_folder && fingerprint(folder() / input.name).sha256 != input.sha256) {
-        throw RunFailure(Reason::unsupported,
-                         input.name + " changed while the campaign ran; run it again");
-      }
+      if (bench_.fingerprints.of(folder() / input.name).sha256 == input.sha256) continue;
+      throw RunFailure(
+          Reason::unsupported,
+          input.name +
+              " changed while the campaign ran, and no program may write to it; run again");
     }
-    return {fingerprint(program())};
+    return {
+        bench_.fingerprints.of_unchanging((folder() / command_.argv.front()).string(), program())};
   }
 
-  void start(SharedInputs& /*inputs*/, Round& /*round*/) override { inspect(); }
+  void start(SharedInputs& /*inputs*/, Round& /*round*/) override {}
 
   [[nodiscard]] double turn_s() const override { return std::numeric_limits<double>::infinity(); }
 
   void take_turn(std::int64_t start_ns, Round& round) override {
-    // With the worker goes whatever the program left running.
+    inspect();
+    const OrphanReaper reaper;
     Worker worker(bench_, "command", {});
     const auto end = json::parse<ProgramEnd>(
         worker.ask(json::print(Invoke{folder(), program(), command_}), timeout_s_, "the program"));
@@ -98,21 +101,6 @@ class CommandRunner final : public Runner {
                          "or send it with `files`");
   }
 
-  // Hashed again only if it looks changed.
-  DeviceFile fingerprint(const fs::path& file) {
-    try {
-      const fs::path path = fs::canonical(file);
-      auto& known =
-          bench_.known_files[path.string() + " " + std::to_string(fs::file_size(path)) + " " +
-                             std::to_string(fs::last_write_time(path).time_since_epoch().count())];
-      if (known.empty()) known = {{path, file_sha256(path)}};
-      return known.front();
-    } catch (const std::system_error& error) {
-      throw RunFailure(Reason::unsupported,
-                       "cannot read " + file.string() + ": " + error.code().message());
-    }
-  }
-
   Bench& bench_;
   CommandSpec command_;
   double timeout_s_;
@@ -129,7 +117,11 @@ void work_on_command() {
     const auto invoke = json::parse<Invoke>(request);
     fs::current_path(invoke.folder);
     for (const auto& [name, value] : invoke.command.variables) set_variable(name, to_text(value));
-    return json::print(run_program(invoke.file, invoke.command.argv));
+    ProgramEnd end = run_program(invoke.file, invoke.command.argv);
+    end.complaints.erase(end.complaints.find_last_not_of(" \r\n") + 1);
+    hide_secrets(end.complaints);
+    hide_secrets(end.invocation.output);
+    return json::print(end);
   });
 }
 

@@ -5,7 +5,6 @@
 
 #include "agent/heat/worker.h"
 #include "agent/protocol/json.h"
-#include "agent/protocol/sha256.h"
 #include "agent/protocol/turns.h"
 #include "agent/system/shared_memory.h"
 #include "agent/workloads/gemm/checker.h"
@@ -88,11 +87,12 @@ class GemmRunner final : public Runner {
       return {};
     }
     const std::string key = spec_.kernel + " " + std::to_string(cpus_.size());
-    if (!bench_.known_files.contains(key)) {
+    if (!bench_.known_libraries.contains(key)) {
       const Loaded loaded = start_worker({});
-      bench_.known_files[key] = {{loaded.library, file_sha256(loaded.library), loaded.code_path}};
+      const DeviceFile file = bench_.fingerprints.of_unchanging(spec_.kernel, loaded.library);
+      bench_.known_libraries[key] = {file.path, file.sha256, loaded.code_path};
     }
-    return bench_.known_files[key];
+    return {bench_.known_libraries[key]};
   }
 
   void start(SharedInputs& inputs, Round& round) override {
@@ -102,6 +102,7 @@ class GemmRunner final : public Runner {
                                      (slots_.x_size() + slots_.y_size()));
     }
     const Loaded loaded = start_worker({problem_->descriptor(), memory_->descriptor()});
+    if (kernel_.vendor) bench_.fingerprints.of_unchanging(spec_.kernel, loaded.library);
     const auto prepared = ask<Prepared>(Prepare{}, load_timeout_s(), "preparation");
     round.prepare_ns = prepared.prepare_ns;
 
