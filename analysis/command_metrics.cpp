@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "agent/protocol/json.h"
+#include "agent/protocol/text.h"
 #include "agent/protocol/turns.h"
 #include "analysis/statistics.h"
 
@@ -24,8 +25,8 @@ RE2 compile(const std::string& regex) { return {"(?m)" + regex, RE2::Quiet}; }
 
 // All of it: "1,234" is not 1.
 std::optional<double> number_in(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-  text.remove_prefix(std::min(text.find_first_not_of(" \t+"), text.size()));
+  text = trimmed(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;

@@ -80,7 +80,7 @@ void Heat::run_wave(std::vector<std::size_t> wave, std::optional<int> number, Ro
       attempt(run, [&](Runner& runner) {
         Round& round = *done.results[run].round;
         const Stalls before = read_stalls_();
-        runner.take_turn(std::chrono::nanoseconds(Clock::now() - began_).count(), round);
+        runner.take_turn(nanoseconds_since(began_), round);
         add_gain(round.stalls.value(), before, read_stalls_());
       });
     }

@@ -129,7 +129,7 @@ std::optional<double> Machine::quota_period_s() const {
 }
 
 Stalls Machine::stalls() const {
-  Stalls counters{std::chrono::nanoseconds(Clock::now().time_since_epoch()).count()};
+  Stalls counters{nanoseconds_since({})};
   cgroup_.read_throttling(counters);
   // "cpu  user nice system idle iowait irq softirq steal ...", in hundredths of a second.
   std::string line;

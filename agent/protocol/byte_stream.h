@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <stdexcept>
@@ -19,6 +20,10 @@ inline Clock::time_point after_seconds(double seconds) {
 
 inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+inline std::int64_t nanoseconds_since(Clock::time_point start) {
+  return std::chrono::nanoseconds(Clock::now() - start).count();
 }
 
 // The other end is gone, or what it sent cannot be trusted.

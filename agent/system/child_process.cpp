@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "agent/protocol/descriptor.h"
+#include "agent/protocol/text.h"
 
 namespace labbench::agent {
 namespace {
@@ -39,8 +40,7 @@ namespace {
 }
 
 pid_t start(std::vector<std::string> command, std::vector<int> descriptors) {
-  std::vector<char*> argv(command.size() + 1);
-  for (std::size_t at = 0; at < command.size(); ++at) argv[at] = command[at].data();
+  const std::vector<char*> argv = argv_of(command);
   const pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) throw_errno("cannot start a worker");

@@ -7,17 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/protocol/text.h"
+
 // Reading the small text files of /proc and /sys.
 namespace labbench::agent {
 
 // Without surrounding white space. Empty if the file cannot be read.
 std::string read_text(const std::filesystem::path& file);
-
-// The number that `text` starts with.
-std::optional<std::uint64_t> leading_number(std::string_view text);
-
-// The non-empty parts. They point into `text`.
-std::vector<std::string_view> split(std::string_view text, char separator);
 
 // The value on the first line like "key: value", "key=value" or "key value"; or empty.
 std::string_view value_of(std::string_view text, std::string_view key);

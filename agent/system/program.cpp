@@ -67,8 +67,7 @@ std::optional<fs::path> find_program(const std::string& name, const fs::path& fo
 }
 
 ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
-  std::vector<char*> arguments(argv.size() + 1);
-  for (std::size_t at = 0; at < argv.size(); ++at) arguments[at] = argv[at].data();
+  const std::vector<char*> arguments = argv_of(argv);
   auto output = make_pipe();
   auto complaints = make_pipe();
   auto ended = make_pipe();
@@ -96,7 +95,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
   rusage usage{};
   while (pid > 0 && wait4(pid, &status, 0, &usage) < 0 && errno == EINTR) {
   }
-  end.wall_ns = std::chrono::nanoseconds(Clock::now() - start).count();
+  end.wall_ns = nanoseconds_since(start);
   ended.second = Descriptor();
   collector.join();
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // a stopped process handles no other

@@ -184,7 +184,8 @@ void Lane::lose_link(const LinkLost& lost, const std::optional<Task>& task) {
   last_trouble_ = failure.detail;
   if (task && (is_last_try || failure.reason != Reason::transport)) {
     note(failure.detail);
-    campaign_.ledger.enter_unreached(work_.works.value()[task->work].measured, failure);
+    // A record without the device's files would look stale, and be tried again unasked.
+    campaign_.ledger.enter_unreached(work_.works.value()[task->work].measured, failure, &state_);
     campaign_.left_work_undone = true;
     campaign_.progress.drop_heat(
         estimate_heat(work_.plan, work_.works.value()[task->work].contestants()));

@@ -33,10 +33,6 @@ bool is_ok(const std::optional<RunRecord>& record) {
   return record && record->status == Status::ok;
 }
 
-bool is_final(const std::optional<RunRecord>& record) {
-  return record && record->status != Status::unsupported && record->reason != Reason::transport;
-}
-
 }  // namespace
 
 Ledger::Ledger(const Plan& plan, Progress& progress)
@@ -61,9 +57,8 @@ std::vector<HeatWork> Ledger::remaining_work(const std::vector<const PlannedHeat
     for (const std::size_t run : *heat) {
       const PlannedRun& planned = plan_.runs[run];
       // A roof's record only ever grows, by a measurement for each environment.
-      const bool is_stale_roof =
-          options.refresh && planned.spec.workload == kRoofWorkload && is_ok(records_[run]) &&
-          !differences(records_[run]->environment.value(), device.environment).empty();
+      const bool is_stale_roof = options.refresh && planned.spec.workload == kRoofWorkload &&
+                                 is_ok(records_[run]) && has_moved(*records_[run], device);
       if (is_stale_roof || (options.fresh && planned.selected)) {
         store_.move_aside(planned.spec);
         records_[run].reset();
@@ -108,7 +103,7 @@ void Ledger::enter(std::vector<Outcome> outcomes, const DeviceState* device) {
     const std::optional<RunRecord>& stored = records_[outcome.run];
     const std::optional<Failure> failure = outcome.failure;
     if (failure && failure->reason == Reason::transport && is_final(stored)) continue;
-    if (failure && device != nullptr)
+    if (failure && device != nullptr && failure->reason != Reason::transport)
       troubles.push_back(trouble_text(plan_.runs[outcome.run].spec, *failure));
     // One wrong answer discredits the earlier ones too.
     const bool extends =
@@ -120,10 +115,11 @@ void Ledger::enter(std::vector<Outcome> outcomes, const DeviceState* device) {
   for (const std::string& trouble : troubles) progress_.note(trouble);
 }
 
-void Ledger::enter_unreached(std::span<const std::size_t> runs, const Failure& failure) {
+void Ledger::enter_unreached(std::span<const std::size_t> runs, const Failure& failure,
+                             const DeviceState* device) {
   std::vector<Outcome> outcomes;
   for (const std::size_t run : runs) outcomes.push_back({run, std::nullopt, failure});
-  enter(std::move(outcomes), nullptr);
+  enter(std::move(outcomes), device);
 }
 
 StoredRecord Ledger::start_record(Outcome outcome, const DeviceState* device) {
@@ -149,9 +145,7 @@ StoredRecord Ledger::extend_record(Outcome outcome, const DeviceState& device) {
   RunRecord& record = records_[outcome.run].value();
   Measurement& measurement =
       record.measurements.emplace_back(std::move(outcome.measurement.value()));
-  if (!differences(record.environment.value(), device.environment).empty()) {
-    measurement.environment = device.environment;
-  }
+  if (has_moved(record, device)) measurement.environment = device.environment;
   derive_metrics(record);
   return {&record, false};
 }

@@ -34,7 +34,8 @@ class Ledger {
   void enter(std::vector<Outcome> outcomes, const DeviceState* device);
 
   // Says why these runs could not be reached, where they have no record that says more.
-  void enter_unreached(std::span<const std::size_t> runs, const Failure& failure);
+  void enter_unreached(std::span<const std::size_t> runs, const Failure& failure,
+                       const DeviceState* device = nullptr);
 
   // Gives stored runs the roofs and metric rules that they were measured without, and hands over.
   Records close();

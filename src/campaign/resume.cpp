@@ -9,15 +9,9 @@
 namespace labbench {
 namespace {
 
-bool has_moved(const RunRecord& record, const DeviceState& device) {
-  return record.environment && !differences(*record.environment, device.environment).empty();
-}
-
 bool needs_record(const std::optional<RunRecord>& record, const Finding& finding,
                   const DeviceState& device, ResumeOptions options) {
-  if (!record || record->status == Status::unsupported || record->reason == Reason::transport) {
-    return true;
-  }
+  if (!is_final(record)) return true;
   if (record->status == Status::failed && options.retry_failed) return true;
   // What was measured is not given up for something that cannot be.
   if (finding.failure) return false;
@@ -52,6 +46,14 @@ void add_companions(HeatWork& work, const Plan& plan, const PlannedHeat& heat,
 }
 
 }  // namespace
+
+bool has_moved(const RunRecord& record, const DeviceState& device) {
+  return record.environment && !differences(*record.environment, device.environment).empty();
+}
+
+bool is_final(const std::optional<RunRecord>& record) {
+  return record && record->status != Status::unsupported && record->reason != Reason::transport;
+}
 
 std::vector<std::size_t> HeatWork::contestants() const {
   std::vector<std::size_t> all = measured;

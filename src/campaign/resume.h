@@ -35,6 +35,11 @@ struct DeviceState {
   std::map<std::size_t, Finding> findings;
 };
 
+// Whether the record was made in an environment whose times cannot be compared with today's.
+bool has_moved(const RunRecord& record, const DeviceState& device);
+// Whether there is a record, and one that is not tried again unasked.
+bool is_final(const std::optional<RunRecord>& record);
+
 // Decides that for each of one device's heats.
 std::vector<HeatWork> remaining_work(const Plan& plan, const std::vector<const PlannedHeat*>& heats,
                                      const Records& records, const DeviceState& device,

@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "agent/protocol/text.h"
 #include "analysis/tables/run_rows.h"
 #include "src/sweep/input_error.h"
 
@@ -33,11 +34,6 @@ std::string canonical(const std::string& key, const std::string& text) {
   return lower_case(text);
 }
 
-std::string without_margins(const std::string& text) {
-  const std::size_t begin = std::min(text.find_first_not_of(' '), text.size());
-  return text.substr(begin, text.find_last_not_of(' ') + 1 - begin);
-}
-
 std::map<std::string, Condition> parse(std::span<const std::string> texts) {
   std::map<std::string, Condition> conditions;
   for (const std::string& text : texts) {
@@ -45,8 +41,8 @@ std::map<std::string, Condition> parse(std::span<const std::string> texts) {
     if (equals == std::string::npos) {
       throw InputError(fmt::format("--where {} must be KEY=VALUE", in_quotes(text)));
     }
-    const std::string key = lower_case(without_margins(text.substr(0, equals)));
-    conditions[key].wanted.insert(canonical(key, without_margins(text.substr(equals + 1))));
+    const std::string key = lower_case(trimmed(text.substr(0, equals)));
+    conditions[key].wanted.insert(canonical(key, std::string(trimmed(text.substr(equals + 1)))));
   }
   return conditions;
 }

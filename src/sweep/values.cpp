@@ -10,6 +10,7 @@
 #include <map>
 #include <optional>
 
+#include "agent/protocol/text.h"
 #include "src/sweep/input_error.h"
 
 namespace labbench {
@@ -17,11 +18,6 @@ namespace {
 
 [[noreturn]] void refuse(std::string_view name, std::string_view text, std::string_view rule) {
   throw InputError(fmt::format("{} cannot be {}; it must be {}", name, in_quotes(text), rule));
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
 }
 
 // A decimal number and then one of `units`.

@@ -7,6 +7,7 @@
 #include <random>
 #include <utility>
 
+#include "agent/protocol/text.h"
 #include "agent/protocol/units.h"
 
 namespace labbench {
@@ -74,7 +75,7 @@ RemoteShell::Answer RemoteShell::await_mark(double timeout_s) {
     throw Refused("the stream goes through a terminal, which alters bytes; remove -t");
   const bool succeeded = text.ends_with(" 0\n");
   text.erase(mark);
-  return {succeeded, text.erase(text.find_last_not_of(" \n") + 1)};
+  return {succeeded, std::string(trimmed(text))};
 }
 
 RemoteShell::Answer RemoteShell::run(const std::string& script, double slowness) {

@@ -10,6 +10,8 @@
 #include <cstring>
 #include <thread>
 
+#include "agent/protocol/text.h"
+
 namespace labbench {
 
 Subprocess::Subprocess(std::vector<std::string> command, const std::filesystem::path& folder) {
@@ -30,8 +32,7 @@ Subprocess::Subprocess(std::vector<std::string> command, const std::filesystem::
   sigfillset(&all);
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-  std::vector<char*> argv(command.size() + 1);
-  for (std::size_t at = 0; at < command.size(); ++at) argv[at] = command[at].data();
+  const std::vector<char*> argv = argv_of(command);
   const int error = posix_spawnp(&pid_, argv[0], &actions, &attributes, argv.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);

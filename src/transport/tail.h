@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "agent/protocol/text.h"
+
 namespace labbench {
 
 // The last of a stream of text, for messages.
@@ -18,7 +20,7 @@ class Tail {
 
   // Without the white space at its end.
   std::string take() {
-    text_.erase(text_.find_last_not_of(" \t\r\n") + 1);
+    text_ = trimmed(text_);
     return std::exchange(text_, {});
   }
 

@@ -6,6 +6,7 @@
 
 #include "agent/heat/worker.h"
 #include "agent/protocol/json.h"
+#include "agent/protocol/text.h"
 #include "agent/system/orphans.h"
 #include "agent/system/program.h"
 #include "agent/system/this_process.h"
@@ -118,7 +119,7 @@ void work_on_command() {
     fs::current_path(invoke.folder);
     for (const auto& [name, value] : invoke.command.variables) set_variable(name, to_text(value));
     ProgramEnd end = run_program(invoke.file, invoke.command.argv);
-    end.complaints.erase(end.complaints.find_last_not_of(" \r\n") + 1);
+    end.complaints = trimmed(end.complaints);
     hide_secrets(end.complaints);
     hide_secrets(end.invocation.output);
     return json::print(end);

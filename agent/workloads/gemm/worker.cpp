@@ -17,10 +17,6 @@ namespace labbench::agent {
 namespace gemm {
 namespace {
 
-std::int64_t nanoseconds_since(Clock::time_point start) {
-  return std::chrono::nanoseconds(Clock::now() - start).count();
-}
-
 double clock_read_ns() {
   constexpr int kReads = 32;
   std::int64_t least = std::numeric_limits<std::int64_t>::max();

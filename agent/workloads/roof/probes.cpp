@@ -86,15 +86,15 @@ std::int64_t Prober::time_ns(const RoofProbe& probe, std::int64_t calls) {
   });
   const auto start = Clock::now();
   pool_.run([&](std::size_t thread) { work(thread, calls); });
-  return std::chrono::nanoseconds(Clock::now() - start).count();
+  return nanoseconds_since(start);
 }
 
 std::vector<Turn> Prober::sample() {
   std::vector<Turn> turns;
   const auto start = Clock::now();
   for (std::size_t at = 0; at < probes_.size(); ++at) {
-    turns.push_back({std::chrono::nanoseconds(Clock::now() - start).count(), calls_[at],
-                     time_ns(probes_[at], calls_[at]), static_cast<int>(at)});
+    turns.push_back({nanoseconds_since(start), calls_[at], time_ns(probes_[at], calls_[at]),
+                     static_cast<int>(at)});
   }
   return turns;
 }
