@@ -14,6 +14,7 @@ target_compile_definitions(labbench_protocol PUBLIC
   LABBENCH_VERSION="${PROJECT_VERSION}" LABBENCH_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 
 add_library(labbench_agent STATIC
+  heat/bench.cpp
   heat/fingerprints.cpp
   heat/heat.cpp
   heat/runner.cpp
@@ -33,8 +34,11 @@ add_library(labbench_agent STATIC
   system/program.cpp
   system/shared_memory.cpp
   system/this_process.cpp
+  system/thread_census.cpp
   workloads/command/command.cpp
+  workloads/gemm/caller.cpp
   workloads/gemm/checker.cpp
+  workloads/gemm/replay_probes.cpp
   workloads/gemm/runner.cpp
   workloads/gemm/worker.cpp
   workloads/roof/probes.cpp
@@ -61,6 +65,9 @@ foreach(linkage ${linkages})
   set(agent labbench-agent-${linkage})
   add_executable(${agent})
   target_link_libraries(${agent} PRIVATE labbench_agent_main labbench_kernels_${linkage})
+  if(linkage STREQUAL "dynamic")
+    target_sources(${agent} PRIVATE system/counted_threads.cpp)
+  endif()
   if(NOT LABBENCH_SANITIZERS)
     target_link_options(${agent} PRIVATE -static-libstdc++ -static-libgcc $<$<CONFIG:Release>:-s>)
   endif()

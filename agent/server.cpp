@@ -42,6 +42,7 @@ class Server {
     }
     if (expanded.size() > 0) environment.variables_sha256 = hash.finish();
     bench_.cache_folder = hello.cache_folder;
+    bench_.host_files = hello.host_files;
     reply(Welcome{environment, bench_.machine.id()});
   }
 

@@ -7,7 +7,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <set>
 #include <sstream>
 
 #include "agent/protocol/json.h"
@@ -111,40 +110,17 @@ std::optional<double> pick_metric(const MetricRule& rule, std::string_view outpu
 }
 
 bool is_reserved_name(std::string_view name) {
-  static const std::set<std::string_view> kNames{"id",
-                                                 "campaign",
-                                                 "device",
-                                                 "workload",
-                                                 "argv",
-                                                 "repeat",
-                                                 "seed",
-                                                 "precision",
-                                                 "max_time",
-                                                 "rounds",
-                                                 "interleave",
-                                                 "status",
-                                                 "reason",
-                                                 "detail",
-                                                 "warnings",
-                                                 "absent",
-                                                 "arch",
-                                                 "node",
-                                                 "environment",
-                                                 "check",
-                                                 "heat",
-                                                 "estimate_s",
-                                                 "time_s",
-                                                 "time_lo_s",
-                                                 "time_hi_s",
-                                                 "cpu_s",
-                                                 "peak_memory_bytes",
-                                                 "rounds_measured",
-                                                 "cpu_quota_cores",
-                                                 "memory_limit_bytes",
-                                                 "throttled_fraction",
-                                                 "throttled_s",
-                                                 "steal_s"};
-  return kNames.contains(name);
+  constexpr std::string_view kNames =
+      "id campaign device workload argv repeat seed precision max_time rounds interleave status "
+      "reason detail warnings absent arch node environment check heat estimate_s time_s time_lo_s "
+      "time_hi_s cpu_s peak_memory_bytes rounds_measured cpu_quota_cores memory_limit_bytes "
+      "throttled_fraction throttled_s steal_s sensors sample_hz governor frequency cores cooldown "
+      "sustain start idle before first_call_s first_call_lo_s first_call_hi_s power_w idle_power_w "
+      "temperature_c clock_mhz gpu_temperature_c gpu_clock_mhz foreign_load_cores sampling_share "
+      "sustain_s sustained_slowdown steady_temperature_c baseline metric speedup verdict method "
+      "units p_value q_value";
+  return std::ranges::count(split(kNames, ' '), name) > 0 || name.starts_with("energy_") ||
+         name.starts_with("net_energy_");
 }
 
 void derive_command_metrics(RunRecord& record) {

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "analysis/command_metrics.h"
+#include "analysis/energy.h"
 #include "analysis/gemm_metrics.h"
+#include "analysis/machine_state.h"
 #include "analysis/roofline.h"
 
 namespace labbench {
@@ -29,6 +31,15 @@ void derive_time(RunRecord& record, const Measurement& measurement) {
   if (const auto prepare_s = preparation_s(measurement.rounds)) {
     record.metrics.set("prepare_s", *prepare_s);
   }
+  for (const auto& [stem, step] :
+       {std::pair{"load", &Round::load_ns}, {"first_call", &Round::first_call_ns}}) {
+    if (const auto mean = mean_time_s(measurement.rounds, step))
+      set_estimate(record.metrics, stem, "_s", *mean);
+  }
+  // Each call of a program is its first.
+  if (record.spec.command && record.spec.parameters.has("start"))
+    set_estimate(record.metrics, "first_call", "_s", time);
+  derive_energy_metrics(record);
 }
 
 Stalls stalls_in(const Measurement& measurement) {
@@ -93,9 +104,11 @@ std::vector<std::string> measurement_warnings(const RunRecord& record,
     warnings.push_back(fmt::format("{} threads shared {} CPUs", cpus.size(), distinct));
   }
   add_stall_warnings(environment_of(record, measurement), measurement, warnings);
-  if (!record.spec.command && std::ranges::any_of(measurement.rounds, [](const Round& round) {
-        return round.wave.has_value();
-      })) {
+  add_state_warnings(measurement, warnings);
+  add_energy_warnings(measurement, warnings);
+  if (!record.spec.command && !parameters.has("start") &&
+      std::ranges::any_of(measurement.rounds,
+                          [](const Round& round) { return round.wave.has_value(); })) {
     warnings.emplace_back("the heat was split to fit in memory, so not all its runs took turns");
   }
   if (const auto* facts = std::get_if<GemmFacts>(&measurement.facts->workload)) {
@@ -125,6 +138,7 @@ void derive_metrics(RunRecord& record) {
     record.metrics.set("threads_used", std::int64_t{threads});
   record.metrics.set("rounds_measured", std::int64_t{std::ssize(first.rounds)});
   derive_limits(record, stalls_in(first));
+  derive_state_metrics(record);
   record.warnings = measurement_warnings(record, first);
   if (is_gemm) {
     derive_time(record, first);

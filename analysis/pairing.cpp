@@ -26,6 +26,12 @@ std::optional<Failure> failed_meeting(const RunRecord& run, const RunRecord& bas
   return std::nullopt;
 }
 
+std::string why_no_shared_heat(const RunRecord& run, const RunRecord& baseline) {
+  const auto failure = failed_meeting(run, baseline);
+  return failure ? "one of the two failed when they took turns: " + failure->detail
+                 : "it never took turns with its baseline, so the two cannot be paired";
+}
+
 Estimate speedup(const Pair& pair) {
   return paired_ratio(call_times_s(pair.baseline->rounds), call_times_s(pair.run->rounds));
 }

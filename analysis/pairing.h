@@ -19,6 +19,9 @@ std::optional<Pair> shared_heat(const RunRecord& run, const RunRecord& baseline)
 // If they have none: how one of these two `ok` runs failed when they did meet.
 std::optional<Failure> failed_meeting(const RunRecord& run, const RunRecord& baseline);
 
+// For a message about two `ok` runs that have none.
+std::string why_no_shared_heat(const RunRecord& run, const RunRecord& baseline);
+
 Estimate speedup(const Pair& pair);
 
 // After how many calls the run's extra preparation has been saved again. Empty unless the interval

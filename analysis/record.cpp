@@ -49,8 +49,9 @@ RunRecord parse_record(std::string_view text) {
   }
   for (const auto& [name, value] : record.metrics) {
     const bool is_text =
-        record.spec.workload == "gemm" && (name == "roof" || name == "weight_format" ||
-                                           name == "code_path" || name == "output_sha256");
+        name == "energy_covers" ||
+        (record.spec.workload == "gemm" && (name == "roof" || name == "weight_format" ||
+                                            name == "code_path" || name == "output_sha256"));
     if (is_text != holds_alternative<std::string>(value)) {
       throw std::runtime_error("its metric " + name + " is of the wrong type");
     }

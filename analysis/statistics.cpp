@@ -15,14 +15,22 @@ double seconds(std::int64_t ns) { return static_cast<double>(std::max<std::int64
 
 }  // namespace
 
+double t_for_95_percent(double degrees_of_freedom) {
+  return quantile(boost::math::students_t(degrees_of_freedom), 0.975);
+}
+
+double t_tails(double degrees_of_freedom, double t) {
+  return 2 * cdf(boost::math::students_t(degrees_of_freedom), -std::abs(t));
+}
+
 Mean arithmetic_mean(std::span<const double> values) {
   const auto count = static_cast<double>(values.size());
   Mean mean{std::accumulate(values.begin(), values.end(), 0.0) / count};
   if (values.size() < 2) return mean;
   double squares = 0;
   for (const double value : values) squares += std::pow(value - mean.value, 2);
-  const double t = quantile(boost::math::students_t(count - 1), 0.975);
-  mean.half_width = t * std::sqrt(squares / (count - 1) / count);
+  mean.standard_error = std::sqrt(squares / (count - 1) / count);
+  mean.half_width = t_for_95_percent(count - 1) * *mean.standard_error;
   return mean;
 }
 
@@ -56,13 +64,19 @@ std::vector<double> call_times_s(std::span<const Round> rounds) {
   return times;
 }
 
-std::optional<double> preparation_s(std::span<const Round> rounds) {
+std::optional<Estimate> mean_time_s(std::span<const Round> rounds,
+                                    std::optional<std::int64_t> Round::*step) {
   std::vector<double> times;
   for (const Round& round : rounds) {
-    if (round.prepare_ns) times.push_back(seconds(*round.prepare_ns));
+    if (round.*step) times.push_back(seconds(*(round.*step)));
   }
   if (times.empty()) return {};
-  return geometric_mean(times).value;
+  return geometric_mean(times);
+}
+
+std::optional<double> preparation_s(std::span<const Round> rounds) {
+  const auto mean = mean_time_s(rounds, &Round::prepare_ns);
+  return mean ? std::optional(mean->value) : std::nullopt;
 }
 
 }  // namespace labbench

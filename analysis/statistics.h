@@ -22,7 +22,12 @@ struct Estimate {
 struct Mean {
   double value = 0;
   std::optional<double> half_width;
+  std::optional<double> standard_error;
 };
+
+// Of Student's distribution: the two-sided 95% point, and the share of it beyond -t and t.
+double t_for_95_percent(double degrees_of_freedom);
+double t_tails(double degrees_of_freedom, double t);
 
 // Of one or more values, with Student's 95% interval.
 Mean arithmetic_mean(std::span<const double> values);
@@ -35,7 +40,9 @@ Estimate paired_ratio(std::span<const double> numerators, std::span<const double
 double timed_s(const Round& round);
 // For each round: its timed time over its calls, so that stalls count.
 std::vector<double> call_times_s(std::span<const Round> rounds);
-// Over the rounds that timed their preparation.
+// Over the rounds that timed that step.
+std::optional<Estimate> mean_time_s(std::span<const Round> rounds,
+                                    std::optional<std::int64_t> Round::*step);
 std::optional<double> preparation_s(std::span<const Round> rounds);
 
 }  // namespace labbench

@@ -1,5 +1,6 @@
 add_library(labbench_kernels STATIC
   kernel_table.cpp
+  candidate/candidate.cpp
   cpu/csr_gemm.cpp
   cpu/isa.cpp
   cpu/packed_weights.cpp
@@ -46,4 +47,6 @@ target_link_options(labbench_kernels_static INTERFACE -static)
 if(LABBENCH_HOST AND LABBENCH_TESTS)
   add_executable(labbench-kernel-bench bench/gemm_bench.cpp)
   target_link_libraries(labbench-kernel-bench PRIVATE labbench_kernels_dynamic benchmark::benchmark)
+  add_executable(labbench-twins-bench bench/twins_bench.cpp)
+  target_link_libraries(labbench-twins-bench PRIVATE labbench_kernels_dynamic benchmark::benchmark Boost::headers)
 endif()

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "kernels/cpu/isa.h"
+#include "kernels/matrix/formats.h"
 #include "kernels/matrix/matrix.h"
 #include "kernels/matrix/number_format.h"
 
@@ -25,12 +26,20 @@ struct CacheSizes {
   std::size_t l2_bytes = std::size_t{512} << 10;
 };
 
+// Where a candidate's code is.
+struct Outside {
+  std::string library;
+  std::string symbol;
+  std::string options;
+};
+
 // Everything that a kernel may tailor its layout to, besides the weights.
 struct Setup {
   std::size_t batch = 1;
   std::size_t threads = 1;
   Isa isa = best_isa();
   CacheSizes caches;
+  Outside outside;
 };
 
 // What one call must do and read, given how the weights are stored.
@@ -40,12 +49,17 @@ struct Footprint {
 };
 
 // Y[M x N] = W[M x K] X[K x N], all row-major, for one W and one N that were fixed when it was
-// prepared. A call overwrites all of Y, and has finished when it returns. One caller at a time.
+// prepared. A call overwrites all of Y, and has finished when it returns. Of all that one thread
+// prepared, only one may run at a time, as they share their threads.
 class Gemm {
  public:
   virtual ~Gemm() = default;
   virtual void run(const float* x, float* y) = 0;
   [[nodiscard]] virtual Footprint footprint() const = 0;
+  // If its weights are named fp32 here, they are in its Kernel's weight_format.
+  [[nodiscard]] virtual Formats formats() const { return {}; }
+  // Otherwise this writes the values that it multiplies by.
+  virtual void dequantize(std::span<float> /*weights*/) {}
 };
 
 // The code behind a kernel on this machine.
@@ -55,7 +69,7 @@ struct Backend {
   std::string caveat;     // why this may not be the library's best, if there is cause to think so
 };
 
-// One row of the kernel table. Activations, accumulators and outputs are fp32 in all of them.
+// One row of the kernel table.
 struct Kernel {
   std::string_view name;
   Format weight_format = Format::fp32;
@@ -63,6 +77,7 @@ struct Kernel {
   // A vendor's kernel picks its own instruction set and summation order, and reads the caller's
   // weights in every call. Ours keep the fixed chain, and a copy of the weights.
   bool vendor = false;
+  bool outside = false;  // a candidate: like a vendor's kernel, and not trusted
 
   // Loads what the kernel needs, or throws Unsupported. This is not part of preparation's cost.
   Backend (*load)(const Setup&) = nullptr;
@@ -74,6 +89,9 @@ std::span<const Kernel> kernel_table();
 // About the most memory that `kernel` holds at once, its weights included, but not X and Y.
 double memory_bytes(const Kernel& kernel, std::size_t rows, std::size_t columns, double density,
                     std::size_t batch, std::size_t threads);
+
+// The row for all candidates. It is not in the table, as it cannot run without Setup::outside.
+inline constexpr std::string_view kCandidate = "candidate";
 
 // Null if there is none of that name.
 const Kernel* find_kernel(std::string_view name);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/candidate/candidate.h"
 #include "kernels/cpu/cpu_kernels.h"
 #include "kernels/kernel.h"
 #include "kernels/vendor/openblas.h"
@@ -40,6 +41,12 @@ constexpr std::array kTable{
     Kernel{.name = "openblas", .vendor = true, .load = load_openblas, .prepare = prepare_openblas},
 };
 
+constexpr Kernel kCandidateRow{.name = kCandidate,
+                               .vendor = true,
+                               .outside = true,
+                               .load = load_candidate,
+                               .prepare = prepare_candidate};
+
 }  // namespace
 
 std::span<const Kernel> kernel_table() { return kTable; }
@@ -52,6 +59,7 @@ double memory_bytes(const Kernel& kernel, std::size_t rows, std::size_t columns,
   double per_thread = kernel.vendor ? 16 << 20 : 4 << 20;
   // Rows are padded to a panel, and one more panel is being packed.
   double weights = (m + 128) * k * static_cast<double>(bytes_of(kernel.weight_format));
+  if (kernel.outside) weights *= 3;  // those that it is given, its layout, and the dequantized
   if (kernel.skips_zeros) {
     // CSR, and the layout that is being made from it.
     weights = m * k * density * 16 + m * 8;
@@ -61,6 +69,7 @@ double memory_bytes(const Kernel& kernel, std::size_t rows, std::size_t columns,
 }
 
 const Kernel* find_kernel(std::string_view name) {
+  if (name == kCandidate) return &kCandidateRow;
   const auto* found = std::ranges::find(kTable, name, &Kernel::name);
   return found == kTable.end() ? nullptr : found;
 }

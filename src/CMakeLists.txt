@@ -17,10 +17,12 @@ add_library(labbench_host STATIC
   sweep/device.cpp
   sweep/gemm_rules.cpp
   sweep/input_error.cpp
+  sweep/kernel_definitions.cpp
   sweep/kubernetes_access.cpp
   sweep/names.cpp
   sweep/plan.cpp
   sweep/selection.cpp
+  sweep/shelf.cpp
   sweep/ssh_access.cpp
   sweep/sweep.cpp
   sweep/sweep_file.cpp
@@ -51,6 +53,7 @@ file(READ ${starter_file} starter)
 file(CONFIGURE OUTPUT starter.inc CONTENT "R\"yaml(@starter@)yaml\"\n" @ONLY)
 
 add_executable(labbench
+  cli/compare.cpp
   cli/doctor.cpp
   cli/init.cpp
   cli/main.cpp

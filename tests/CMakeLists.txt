@@ -15,6 +15,10 @@ add_library(disk_faults MODULE fakes/disk_faults.cpp)
 target_compile_options(disk_faults PRIVATE -fno-sanitize=all)
 target_link_options(disk_faults PRIVATE -fno-sanitize=all)
 
+add_library(gallery MODULE candidates/cheats.cpp candidates/gallery.cpp candidates/honest.cpp)
+target_link_libraries(gallery PRIVATE Threads::Threads)
+add_executable(neighbour fakes/neighbour.cpp)
+
 add_executable(relay fakes/relay.cpp)
 target_link_libraries(relay PRIVATE labbench_protocol)
 
@@ -63,7 +67,7 @@ target_compile_definitions(labbench-tests PRIVATE
   LABBENCH_SANITIZED=${sanitized})
 target_compile_options(labbench-tests PRIVATE -O0)
 target_precompile_headers(labbench-tests PRIVATE <gtest/gtest.h> <filesystem> <algorithm>)
-add_dependencies(labbench-tests labbench fake_openblas disk_faults relay)
+add_dependencies(labbench-tests labbench fake_openblas disk_faults gallery relay)
 include(GoogleTest)
 gtest_discover_tests(labbench-tests TEST_FILTER -Cluster* PROPERTIES TIMEOUT 400)
 if(NOT LABBENCH_SANITIZERS)

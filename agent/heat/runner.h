@@ -6,24 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "agent/heat/fingerprints.h"
-#include "agent/probe/machine.h"
-#include "agent/protocol/byte_stream.h"
+#include "agent/heat/bench.h"
 #include "agent/protocol/failure.h"
 #include "agent/protocol/raw.h"
 
 namespace labbench::agent {
-
-// What runners may use of the agent.
-struct Bench {
-  Machine machine;
-  std::string worker_program;
-  std::optional<std::string> workdir;
-  std::optional<std::string> cache_folder;
-  Fingerprints fingerprints;
-  // Of each vendor kernel and thread count that was asked about, as finding out takes a worker.
-  std::map<std::string, DeviceFile> known_libraries;
-};
 
 // Inputs that several runs of a heat have in common. Each lives while some runner holds it.
 class SharedInputs {
@@ -43,6 +30,7 @@ struct MemoryNeed {
   double own_bytes = 0;
   double shared_bytes = 0;  // needed once for all runs with this key
   std::string shared_key;
+  bool alone = false;  // no other worker may exist beside its own
 };
 
 // One run's part in a heat. In each round it is started, takes turns and is finished, and between
@@ -55,12 +43,21 @@ class Runner {
   // The device's files that the result depends on. Throws if the device lacks something.
   virtual std::vector<DeviceFile> inspect() = 0;
 
+  // Those that a worker reads from the disk, the program or library first.
+  virtual std::vector<std::string> files_read() { return {}; }
+  // Whether its turn is its whole life, so that `start` does nothing.
+  [[nodiscard]] virtual bool is_one_shot() const { return false; }
+
   // Starts a fresh worker, which prepares and warms up.
   virtual void start(SharedInputs& inputs, Round& round) = 0;
   // Once started: about how long a turn takes.
   [[nodiscard]] virtual double turn_s() const = 0;
   // Adds to round.turns. `start_ns` is the heat's clock.
   virtual void take_turn(std::int64_t start_ns, Round& round) = 0;
+  // Once started: readies `work_for` to work as the turns do, or says why it cannot.
+  virtual std::optional<std::string> prepare_stretches() { return std::nullopt; }
+  // At least one call, and more until `seconds` have passed.
+  virtual Stretch work_for(double /*seconds*/) { throw std::logic_error("it has only turns"); }
   // Ends the worker.
   virtual void finish(Round& round) = 0;
   // Frees the memory that it would keep for the next round.

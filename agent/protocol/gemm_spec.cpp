@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "kernels/kernel.h"
+
 namespace labbench {
 
 using kernels::Pattern;
@@ -45,10 +47,13 @@ std::string name_of(const Pattern& pattern) {
 
 GemmSpec::GemmSpec(const RunSpec& spec)
     : batch(static_cast<std::size_t>(spec.parameters.integer("batch"))),
-      kernel(spec.kernel_definition ? spec.kernel_definition->builtin
-                                    : spec.parameters.text("kernel")),
+      kernel(spec.parameters.text("kernel")),
       isa(spec.parameters.text("isa")),
       cold(spec.parameters.text("cache") == "cold") {
+  if (spec.kernel_definition) {
+    kernel = spec.kernel_definition->builtin.value_or(std::string(kernels::kCandidate));
+    candidate = spec.kernel_definition->candidate;
+  }
   const auto shape = parse_pair(spec.parameters.text("shape"), 'x');
   const auto pattern = parse_pattern(spec.parameters.text("pattern"));
   if (!shape || !pattern) throw std::runtime_error("the shape or the pattern is malformed");

@@ -22,6 +22,7 @@ struct GemmSpec {
   kernels::WeightRecipe weights;
   std::size_t batch;
   std::string kernel;  // its name in the kernel table
+  std::optional<CandidateSpec> candidate;
   std::string isa;
   bool cold;
 };

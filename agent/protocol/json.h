@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -77,6 +78,11 @@ template <class T>
 void read(const Json& from, T& value) {
   if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     from.get_to(value);
+  } else if constexpr (std::is_same_v<T, std::vector<double>>) {
+    for (const Json& item : from.get_ref<const Json::array_t&>()) {
+      value.push_back(item.is_null() ? std::numeric_limits<double>::quiet_NaN()
+                                     : item.get<double>());
+    }
   } else if constexpr (std::is_enum_v<T>) {
     const auto names = names_of(value);
     const auto found = std::ranges::find(names, from.get_ref<const std::string&>());

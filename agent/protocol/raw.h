@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "agent/protocol/telemetry.h"
+
 // What the agent saw. The host derives every metric from these.
 namespace labbench {
 
@@ -55,42 +57,42 @@ inline void add_gain(Stalls& total, const Stalls& before, const Stalls& after) {
   }
 }
 
-// Calls that one worker made while all the others were stopped.
-struct Turn {
-  std::int64_t start_ns = 0;  // since the heat began
-  std::int64_t calls = 0;
-  std::int64_t timed_ns = 0;
-  std::optional<int> probe;  // which of RoofFacts::probes
-
-  void members(auto&& visit) {
-    visit("start_ns", start_ns);
-    visit("calls", calls);
-    visit("timed_ns", timed_ns);
-    visit("probe", probe);
-  }
-};
-
 // The life of one worker process.
 struct Round {
   // Only in a round that was split: workers of one wave existed together and took turns.
   std::optional<int> wave;
   std::optional<std::int64_t> prepare_ns;
+  std::optional<std::int64_t> load_ns;  // of the library, and the preparation
+  std::optional<std::int64_t> first_call_ns;
   std::optional<std::uint64_t> huge_page_bytes;
   std::optional<std::uint64_t> resident_bytes;
   std::optional<double> worst_residual;  // of any checked call, as a share of its tolerance
   std::optional<Stalls> stalls;
   std::optional<Invocation> invocation;  // a program has one turn a round
   std::vector<Turn> turns;
+  std::optional<CpuLoad> cpu_load;
+  // Its first and last samples are from just outside the turns, and the others from inside them.
+  std::optional<Trace> trace;
+  std::optional<Stretch> energy;
+  std::optional<std::int64_t> cooldown_ns;
+  std::optional<std::uint64_t> unevicted_bytes;  // of files that other processes hold in memory
 
   void members(auto&& visit) {
     visit("wave", wave);
     visit("prepare_ns", prepare_ns);
+    visit("load_ns", load_ns);
+    visit("first_call_ns", first_call_ns);
     visit("huge_page_bytes", huge_page_bytes);
     visit("resident_bytes", resident_bytes);
     visit("worst_residual", worst_residual);
     visit("stalls", stalls);
     visit("invocation", invocation);
     visit("turns", turns);
+    visit("cpu_load", cpu_load);
+    visit("trace", trace);
+    visit("energy", energy);
+    visit("cooldown_ns", cooldown_ns);
+    visit("unevicted_bytes", unevicted_bytes);
   }
 };
 
@@ -183,10 +185,14 @@ struct CommandFacts {
 struct Facts {
   std::vector<int> cpus;  // where each thread was pinned; a program is not
   std::variant<GemmFacts, RoofFacts, CommandFacts> workload;
+  std::optional<SensorFacts> sensors;
+  std::optional<Sustained> sustained;
 
   void members(auto&& visit) {
     visit("cpus", cpus);
     visit("workload", workload);
+    visit("sensors", sensors);
+    visit("sustained", sustained);
   }
 };
 

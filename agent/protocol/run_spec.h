@@ -11,11 +11,42 @@
 // Every struct that is sent or stored lists its members once, in `members`; see json.h.
 namespace labbench {
 
-// What a kernel name from the sweep's `kernels:` stands for.
-struct KernelDefinition {
-  std::string builtin;
+inline constexpr std::string_view kRoofWorkload = "roof";
 
-  void members(auto&& visit) { visit("builtin", builtin); }
+// One build of a candidate.
+struct CandidateLibrary {
+  std::string arch;
+  std::string name;  // as the sweep file has it
+  std::string sha256;
+
+  void members(auto&& visit) {
+    visit("arch", arch);
+    visit("name", name);
+    visit("sha256", sha256);
+  }
+};
+
+struct CandidateSpec {
+  std::vector<CandidateLibrary> libraries;  // sorted; empty if `previous` has none to stand for yet
+  std::string symbol;
+  std::string options;
+
+  void members(auto&& visit) {
+    visit("libraries", libraries);
+    visit("symbol", symbol);
+    visit("options", options);
+  }
+};
+
+// What a kernel name from the sweep's `kernels:` stands for: one of these two.
+struct KernelDefinition {
+  std::optional<std::string> builtin;
+  std::optional<CandidateSpec> candidate;
+
+  void members(auto&& visit) {
+    visit("builtin", builtin);
+    visit("candidate", candidate);
+  }
 };
 
 // A file of the host that a run needs on its device.
@@ -73,7 +104,8 @@ struct RunSpec {
   std::int64_t repeat = 1;
   std::optional<KernelDefinition> kernel_definition;
   std::optional<CommandSpec> command;
-  std::optional<Fields> limits;  // those that the sweep file sets on the device
+  std::optional<std::vector<std::string>> before;  // a program to run ahead of each start
+  std::optional<Fields> limits;                    // those that the sweep file sets on the device
 
   // These change nothing that is measured, and do not enter the id.
   Fields labels;
@@ -87,6 +119,7 @@ struct RunSpec {
     visit("repeat", repeat);
     visit("kernel_definition", kernel_definition);
     visit("command", command);
+    visit("before", before);
     visit("limits", limits);
     visit("labels", labels);
     visit("timeout_s", timeout_s);

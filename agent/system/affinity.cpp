@@ -1,16 +1,14 @@
 #include "agent/system/affinity.h"
 
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <filesystem>
 #include <set>
 #include <string>
 
 #include "agent/protocol/descriptor.h"
+#include "agent/system/this_process.h"
 
 namespace labbench::agent {
 namespace {
@@ -41,11 +39,8 @@ std::vector<int> allowed_cpus() {
 void confine_to(const std::vector<int>& cpus) { set_affinity(0, cpus); }
 
 void pin_threads(const std::vector<int>& cpus) {
-  std::set<pid_t> others;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-    others.insert(std::stoi(task.path().filename()));
-  }
-  others.erase(static_cast<pid_t>(syscall(SYS_gettid)));
+  const std::set<pid_t> others = other_threads();
+  if (others.size() + 1 < cpus.size()) return;
   set_affinity(0, {cpus.front()});
   std::size_t next = 1;
   for (const pid_t thread : others) set_affinity(thread, {cpus[next++ % cpus.size()]});

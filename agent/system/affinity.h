@@ -11,7 +11,8 @@ std::vector<int> allowed_cpus();
 void confine_to(const std::vector<int>& cpus);
 
 // Pins the calling thread to cpus[0], and the process's other threads, whichever library started
-// them, to the following ones in turn.
+// them, to the following ones in turn. With fewer threads than that it does nothing, as those that
+// are started later would inherit the one CPU.
 void pin_threads(const std::vector<int>& cpus);
 
 }  // namespace labbench::agent

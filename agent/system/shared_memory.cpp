@@ -16,16 +16,17 @@ SharedFloats::SharedFloats(Descriptor file, bool writable) : file_(std::move(fil
   mapping_ = {address, kernels::Unmap{bytes}};
 }
 
-SharedFloats SharedFloats::create(std::size_t count) {
+Descriptor SharedFloats::empty_file() {
   Descriptor file(memfd_create("labbench", MFD_CLOEXEC));
-  if (file.get() < 0 || ftruncate(file.get(), static_cast<off_t>(count * sizeof(float))) != 0) {
+  if (file.get() < 0) throw_errno("cannot make shared memory");
+  return file;
+}
+
+SharedFloats SharedFloats::create_in(Descriptor file, std::size_t count) {
+  if (ftruncate(file.get(), static_cast<off_t>(count * sizeof(float))) != 0) {
     throw_errno("cannot make shared memory");
   }
   return {std::move(file), true};
-}
-
-SharedFloats SharedFloats::attach(int descriptor, bool writable) {
-  return {Descriptor(descriptor), writable};
 }
 
 }  // namespace labbench::agent

@@ -12,8 +12,12 @@ namespace labbench::agent {
 // Floats that the agent and its workers both see. They have no name, so nothing can be left behind.
 class SharedFloats {
  public:
-  static SharedFloats create(std::size_t count);
-  static SharedFloats attach(int descriptor, bool writable);
+  static SharedFloats create(std::size_t count) { return create_in(empty_file(), count); }
+  // For memory that the other side may come to need.
+  static Descriptor empty_file();
+  static SharedFloats create_in(Descriptor file, std::size_t count);
+
+  SharedFloats(Descriptor file, bool writable);
 
   [[nodiscard]] int descriptor() const { return file_.get(); }
   [[nodiscard]] std::span<float> span() const {
@@ -21,8 +25,6 @@ class SharedFloats {
   }
 
  private:
-  SharedFloats(Descriptor file, bool writable);
-
   Descriptor file_;
   std::unique_ptr<void, kernels::Unmap> mapping_;
 };

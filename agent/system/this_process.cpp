@@ -2,6 +2,8 @@
 
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/times.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,6 +11,8 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
+#include <filesystem>
 #include <utility>
 
 #include "agent/protocol/descriptor.h"
@@ -96,6 +100,28 @@ void hide_secrets(std::string& text) {
 
 void set_variable(const std::string& name, const std::string& value) {
   if (setenv(name.c_str(), value.c_str(), 1) != 0) throw_errno("cannot set the variable " + name);
+}
+
+std::set<pid_t> other_threads() {
+  std::set<pid_t> others;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    others.insert(std::stoi(task.path().filename()));
+  }
+  others.erase(static_cast<pid_t>(syscall(SYS_gettid)));
+  return others;
+}
+
+std::int64_t cpu_time_ns(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
+
+std::int64_t family_cpu_time_ns() {
+  tms ticks{};
+  times(&ticks);
+  return cpu_time_ns(CLOCK_PROCESS_CPUTIME_ID) +
+         (std::int64_t{ticks.tms_cutime} + ticks.tms_cstime) * kTickNs;
 }
 
 bool is_statically_linked() { return getauxval(AT_BASE) == 0; }

@@ -65,15 +65,24 @@ void add_estimate_columns(Table& table, std::string header, const std::string& s
                            }});
 }
 
-TimeUnit time_unit_for(const Table& table, std::string_view field) {
-  std::vector<double> times;
+Unit unit_for(const Table& table, std::string_view field, const std::string& base) {
+  std::vector<double> values;
   for (const Row& row : table.rows) {
-    if (row.fields.has(field)) times.push_back(row.fields.number(field));
+    if (row.fields.has(field)) values.push_back(row.fields.number(field));
   }
-  std::ranges::sort(times);
-  const double median = times.empty() ? 1e-3 : times[times.size() / 2];
-  if (median < 1e-4) return {"µs", 1e6};
-  return median < 10 ? TimeUnit{"ms", 1e3} : TimeUnit{"s", 1};
+  std::ranges::sort(values);
+  const double median = values.empty() ? 1e-3 : values[values.size() / 2];
+  if (median < 1e-4) return {"µ" + base, 1e6};
+  return median < 10 ? Unit{"m" + base, 1e3} : Unit{base, 1};
+}
+
+Column versus_column(const std::string& header, const std::string& field, const Unit& unit) {
+  return {unit.name.empty() ? header : fmt::format("{} ({})", header, unit.name), true,
+          [=](const Fields& row) {
+            if (!row.has(field)) return std::string(kNoValue);
+            return significant(row.number(field) * unit.scale) + " vs " +
+                   significant(row.number("baseline_" + field) * unit.scale);
+          }};
 }
 
 }  // namespace labbench

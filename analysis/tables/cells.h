@@ -25,12 +25,15 @@ Column number_column(std::string header, std::string field,
 void add_estimate_columns(Table& table, std::string header, const std::string& stem,
                           const std::string& unit, double scale);
 
-struct TimeUnit {
-  std::string_view name;
-  double per_second;
+struct Unit {
+  std::string name;
+  double scale;  // from the field's
 };
 
-// The one that suits the median of the rows' `field`.
-TimeUnit time_unit_for(const Table& table, std::string_view field);
+// `base`, or the thousandth or millionth of it that suits the median of the rows' `field`.
+Unit unit_for(const Table& table, std::string_view field, const std::string& base);
+
+// `field`, and beside it baseline_<field>.
+Column versus_column(const std::string& header, const std::string& field, const Unit& unit);
 
 }  // namespace labbench

@@ -21,8 +21,8 @@ Table command_table(std::span<const Entry> entries) {
       if (std::ranges::count(picked, rule.name) == 0) picked.push_back(rule.name);
     }
   }
-  const TimeUnit unit = time_unit_for(table, "time_s");
-  add_estimate_columns(table, fmt::format("time ({})", unit.name), "time", "_s", unit.per_second);
+  const Unit unit = unit_for(table, "time_s", "s");
+  add_estimate_columns(table, fmt::format("time ({})", unit.name), "time", "_s", unit.scale);
   table.columns.push_back(
       number_column("peak memory (MiB)", "peak_memory_bytes", significant, 0x1p-20));
   for (const std::string& name : picked) add_estimate_columns(table, name, name, "", 1);

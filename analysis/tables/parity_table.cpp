@@ -32,7 +32,6 @@ Table parity_table(std::span<const Entry> entries) {
     records.push_back(&record);
     Row& row = table.rows.emplace_back(
         row_of(record, {"weight_format", "output_sha256", "rel_error", "format_rel_error"}));
-    row.warnings.clear();  // they are about times
     if (!row.fields.has("output_sha256")) continue;
     auto& groups = groups_by_inputs[inputs_of(record.spec)];
     const auto group = groups.emplace(row.fields.text("output_sha256"), groups.size() + 1).first;

@@ -43,8 +43,8 @@ Table roofline_table(std::span<const Entry> entries) {
       roofs.insert(roof_note(record, record.measurements.front().roof.value()));
     }
   }
-  const TimeUnit unit = time_unit_for(table, "time_s");
-  add_estimate_columns(table, fmt::format("time ({})", unit.name), "time", "_s", unit.per_second);
+  const Unit unit = unit_for(table, "time_s", "s");
+  add_estimate_columns(table, fmt::format("time ({})", unit.name), "time", "_s", unit.scale);
   table.columns.push_back(number_column("GFLOP/s", "gflops"));
   table.columns.push_back(number_column("GB/s", "gbps"));
   table.columns.push_back(number_column("FLOP/B", "intensity_flop_per_byte"));

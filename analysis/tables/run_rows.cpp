@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -41,6 +42,25 @@ Column identity_column(const std::string& name, bool numeric) {
             }
             return parameter_text(name, *value);
           }};
+}
+
+// What a loaded kernel really was.
+std::optional<std::string> library_note(const RunRecord& record) {
+  const auto* facts = std::get_if<GemmFacts>(&record.measurements.front().facts.value().workload);
+  if (facts == nullptr) return std::nullopt;
+  const std::string start =
+      fmt::format("{} on {}: ", record.spec.parameters.text("kernel"), record.spec.device);
+  if (!record.files.empty()) return start + facts->code_path;
+  const auto& kernel = record.spec.kernel_definition;
+  if (!kernel || !kernel->candidate) return std::nullopt;
+  for (const CandidateLibrary& library : kernel->candidate->libraries) {
+    if (library.arch != record.environment.value().arch) continue;
+    return start + fmt::format("{} {:.8}; weights {}, activations {}, sums {}, outputs {}",
+                               std::filesystem::path(library.name).filename().string(),
+                               library.sha256, facts->weight_format, facts->activation_format,
+                               facts->accumulator_format, facts->output_format);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -151,10 +171,7 @@ void describe_runs(Table& table, std::span<const RunRecord* const> records) {
     if (record.status != Status::ok) continue;
     machines[record.spec.device].emplace(table.rows[at].fields.text("environment"),
                                          &record.environment.value());
-    if (!record.files.empty() && record.metrics.has("code_path")) {
-      libraries.insert(fmt::format("{} on {}: {}", record.spec.parameters.text("kernel"),
-                                   record.spec.device, record.metrics.text("code_path")));
-    }
+    if (const auto note = library_note(record)) libraries.insert(*note);
   }
   bool mixed = false;
   std::vector<std::string> notes;

@@ -25,8 +25,10 @@ void add_comparison(Row& row, const RunRecord& run, const RunRecord& baseline, c
   if (const auto calls = break_even_calls(pair)) fields.set("break_even_calls", *calls);
 
   row.warnings = measurement_warnings(run, *pair.run);
-  const auto* facts = std::get_if<GemmFacts>(&pair.baseline->facts.value().workload);
-  if (facts != nullptr && facts->caveat) row.warnings.push_back(*facts->caveat);
+  for (const std::string& warning : measurement_warnings(baseline, *pair.baseline)) {
+    if (std::ranges::count(row.warnings, warning) == 0)
+      row.warnings.push_back("its baseline: " + warning);
+  }
   if (pair.run->environment) {
     row.warnings.emplace_back("the pair was measured after the environment had changed");
   }
@@ -44,10 +46,8 @@ Row comparison_row(const RunRecord& run, const RunRecord* baseline) {
                                 baseline->detail.value_or(""))};
   } else if (const auto pair = shared_heat(run, *baseline)) {
     add_comparison(row, run, *baseline, *pair);
-  } else if (const auto failure = failed_meeting(run, *baseline)) {
-    row.warnings = {fmt::format("one of the two failed when they took turns: {}", failure->detail)};
   } else {
-    row.warnings = {"it never took turns with its baseline, so the two cannot be paired"};
+    row.warnings = {why_no_shared_heat(run, *baseline)};
   }
   return row;
 }
@@ -80,18 +80,11 @@ Table speedup_table(std::span<const Entry> entries) {
                     "baseline must not be excluded",
                     counted(loners, "run")));
   }
-  const TimeUnit unit = time_unit_for(table, "time_s");
-  const auto both_column = [&](std::string_view header, const std::string& field) {
-    return Column{fmt::format("{} ({})", header, unit.name), true, [=](const Fields& row) {
-                    if (!row.has(field)) return std::string(kNoValue);
-                    return significant(row.number(field) * unit.per_second) + " vs " +
-                           significant(row.number("baseline_" + field) * unit.per_second);
-                  }};
-  };
+  const Unit unit = unit_for(table, "time_s", "s");
   table.columns.push_back(text_column("against", "baseline"));
   add_estimate_columns(table, "speed-up", "speedup", "", 1);
-  table.columns.push_back(both_column("time", "time_s"));
-  table.columns.push_back(both_column("prepare", "prepare_s"));
+  table.columns.push_back(versus_column("time", "time_s", unit));
+  table.columns.push_back(versus_column("prepare", "prepare_s", unit));
   table.columns.push_back({"calls to pay off", true, break_even_cell});
   describe_runs(table, records);
   return table;

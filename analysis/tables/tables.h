@@ -14,11 +14,18 @@ struct Entry {
   const RunRecord* record;
   std::vector<const RunRecord*> baselines;
   bool is_baseline = false;
+  bool is_missing = false;  // it is planned, and its record only stands in for one
 };
+
+inline std::string_view status_of(const Entry& entry) {
+  return entry.is_missing ? "missing" : name_of(entry.record->status);
+}
 
 Table roofline_table(std::span<const Entry> entries);
 Table speedup_table(std::span<const Entry> entries);
 Table parity_table(std::span<const Entry> entries);
+Table energy_table(std::span<const Entry> entries);
+Table start_table(std::span<const Entry> entries);
 Table command_table(std::span<const Entry> entries);
 
 // Every run with every metric, for programs.

@@ -30,16 +30,16 @@ class SkinnyGemm final : public Gemm {
                   .panel_rows = panel_rows_,
                   .sections = kSkinnyStreams,
                   .dealt = true}),
-        pool_(setup.threads) {
+        pool_(ThreadPool::shared(setup.threads)) {
     for (std::size_t thread = 0; thread < setup.threads; ++thread) {
       scratch_.emplace_back((batch_ + (one_tile_ ? 0 : stretch_depth_)) * panel_rows_);
     }
   }
 
   void run(const float* x, float* y) override {
-    pool_.run([&](std::size_t thread) {
+    pool_->run([&](std::size_t thread) {
       float* const sums = scratch_[thread].data();
-      const Range panels = share(weights_.panels(), pool_.size(), thread);
+      const Range panels = share(weights_.panels(), pool_->size(), thread);
       for (std::size_t panel = panels.begin; panel < panels.end; ++panel) {
         multiply_panel(panel, x, sums, sums + batch_ * panel_rows_);
         write_panel(panel, sums, y);
@@ -100,7 +100,7 @@ class SkinnyGemm final : public Gemm {
   std::size_t stretch_depth_;
   PackedWeights weights_;
   std::vector<Buffer<float>> scratch_;  // for each thread: a panel's sums, then a widened stretch
-  ThreadPool pool_;
+  std::shared_ptr<ThreadPool> pool_;
 };
 
 }  // namespace

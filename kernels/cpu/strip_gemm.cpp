@@ -41,7 +41,7 @@ StripGemm::StripGemm(const Csr& weights, std::size_t depth, const Setup& setup)
       batch_(setup.batch),
       strip_(routines_.strip_for(even_piece(batch_, kMostStripVectors * routines_.lanes))),
       strips_(ceil_div(batch_, strip_.width)),
-      pool_(setup.threads) {
+      pool_(ThreadPool::shared(setup.threads)) {
   const std::size_t most_rows = std::clamp<std::size_t>(
       setup.caches.l2_bytes / 4 / (strip_.width * sizeof(float)), 1, kMostBandRows);
   bands_ = cut_bands(weights, setup.threads / std::gcd(setup.threads, strips_), most_rows);
@@ -53,9 +53,9 @@ StripGemm::StripGemm(const Csr& weights, std::size_t depth, const Setup& setup)
 
 void StripGemm::run(const float* x, float* y) {
   const std::size_t width = strip_.width;
-  pool_.run([&](std::size_t thread) {
+  pool_->run([&](std::size_t thread) {
     const Scratch& scratch = scratch_[thread];
-    const Range tasks = share(strips_ * bands_.size(), pool_.size(), thread);
+    const Range tasks = share(strips_ * bands_.size(), pool_->size(), thread);
     for (std::size_t task = tasks.begin; task < tasks.end; ++task) {
       const std::size_t band = task % bands_.size();
       const std::size_t left = task / bands_.size() * width;

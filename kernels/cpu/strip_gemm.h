@@ -41,7 +41,7 @@ class StripGemm : public Gemm {
   std::size_t strips_;
   std::vector<Range> bands_;
   std::vector<Scratch> scratch_;
-  ThreadPool pool_;
+  std::shared_ptr<ThreadPool> pool_;
 };
 
 }  // namespace labbench::kernels

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include <map>
+
 namespace labbench::kernels {
 namespace {
 
@@ -43,6 +45,13 @@ ThreadPool::ThreadPool(std::size_t threads) : spins_(spins_for(threads)) {
 }
 
 ThreadPool::~ThreadPool() { stop(); }
+
+std::shared_ptr<ThreadPool> ThreadPool::shared(std::size_t threads) {
+  thread_local std::map<std::size_t, std::weak_ptr<ThreadPool>> pools;
+  std::shared_ptr<ThreadPool> pool = pools[threads].lock();
+  if (!pool) pools[threads] = pool = std::make_shared<ThreadPool>(threads);
+  return pool;
+}
 
 void ThreadPool::stop() {
   call_ = nullptr;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <thread>
 #include <vector>
 
@@ -16,6 +17,9 @@ class ThreadPool {
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
+
+  // The calling thread's one pool of that size. Several would spin against each other.
+  static std::shared_ptr<ThreadPool> shared(std::size_t threads);
 
   [[nodiscard]] std::size_t size() const { return helpers_.size() + 1; }
 

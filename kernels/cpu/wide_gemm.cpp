@@ -45,15 +45,15 @@ class WideGemm final : public Gemm {
         block_strips_(even_piece(
             ceil_div(strips_, column_parts_),
             std::max<std::size_t>(1, setup.caches.l2_bytes / 2 / (block_depth_ * width_ * 4)))),
-        pool_(setup.threads) {
+        pool_(ThreadPool::shared(setup.threads)) {
     for (std::size_t thread = 0; thread < setup.threads; ++thread) {
       scratch_.emplace_back(block_size() + weights_.piece_codes());
     }
   }
 
   void run(const float* x, float* y) override {
-    const std::size_t row_parts = pool_.size() / column_parts_;
-    pool_.run([&](std::size_t thread) {
+    const std::size_t row_parts = pool_->size() / column_parts_;
+    pool_->run([&](std::size_t thread) {
       if (thread >= row_parts * column_parts_) return;
       const Range panels = share(weights_.panels(), row_parts, thread / column_parts_);
       const Range strips = share(strips_, column_parts_, thread % column_parts_);
@@ -114,7 +114,7 @@ class WideGemm final : public Gemm {
   std::size_t column_parts_;
   std::size_t block_strips_;
   std::vector<Buffer<float>> scratch_;  // for each thread: a block of X, then a widened piece
-  ThreadPool pool_;
+  std::shared_ptr<ThreadPool> pool_;
 };
 
 }  // namespace

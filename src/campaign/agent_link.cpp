@@ -35,9 +35,13 @@ AgentLink::AgentLink(Connection connection, const Device& device, Tick tick)
       channel_(*connection_.stream),
       tick_(std::move(tick)),
       dead_after_s_(device.dead_after_s) {
+  Fields host_files;
+  for (const auto& [sha256, path] : connection_.files_in_place) {
+    host_files.set(sha256, std::filesystem::absolute(path).string());
+  }
   try {
     send(Hello{kProtocolVersion, device.variables, device.workdir, connection_.cache_folder,
-               dead_after_s_});
+               host_files, dead_after_s_});
     welcome_ = expect<Welcome>(receive());
   } catch (const LinkLost& lost) {
     throw LinkLost("the agent did not start: " + std::string(lost.what()) + ". " +

@@ -11,7 +11,12 @@ DeviceShare::DeviceShare(const Plan& its_plan, const Device& its_device)
       runs.push_back(run);
       const auto& command = plan.runs[run].spec.command;
       if (command && !command->files.empty())
-        inputs.try_emplace(inputs_folder(command->files), command->files);
+        inputs.sets.try_emplace(inputs_folder(command->files), command->files);
+      const auto& kernel = plan.runs[run].spec.kernel_definition;
+      if (!kernel || !kernel->candidate) continue;
+      for (const CandidateLibrary& library : kernel->candidate->libraries) {
+        inputs.files[library.sha256] = plan.shelf.find(library.sha256);
+      }
     }
   }
 }

@@ -20,7 +20,7 @@ struct DeviceShare {
   const Device& device;
   std::vector<const PlannedHeat*> heats;
   std::vector<std::size_t> runs;
-  InputSets inputs;
+  Inputs inputs;
 };
 
 // What the lanes of one device have in common.

@@ -45,6 +45,7 @@ Ledger::Ledger(const Plan& plan, Progress& progress)
     for (const std::size_t run : heat)
       records_[run] = read_unless_damaged(store_, plan.runs[run].spec);
   }
+  store_.keep_builds(plan.shelf);
   store_.write_plan(plan);
 }
 

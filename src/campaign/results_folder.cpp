@@ -31,8 +31,9 @@ std::optional<std::string> read_if_there(const fs::path& file) {
 std::string print_index(const Plan& plan) {
   std::string text;
   for (const PlannedRun& run : plan.runs) {
-    text += json::print(
-        IndexedRun{run.spec.id, run.spec.device, baseline_ids(plan, run), run.spec.labels});
+    text += json::print(IndexedRun{run.spec.id, run.spec.device, baseline_ids(plan, run),
+                                   run.spec.labels, run.spec.workload, run.spec.parameters,
+                                   run.spec.repeat});
     text += '\n';
   }
   return text;

@@ -17,12 +17,19 @@ struct IndexedRun {
   std::string device;
   std::vector<std::string> baselines;
   Fields labels;
+  // For naming a run that has no record.
+  std::string workload;
+  Fields parameters;
+  std::int64_t repeat = 1;
 
   void members(auto&& visit) {
     visit("id", id);
     visit("device", device);
     visit("baselines", baselines);
     visit("labels", labels);
+    visit("workload", workload);
+    visit("parameters", parameters);
+    visit("repeat", repeat);
   }
 };
 
@@ -34,6 +41,7 @@ std::string print_index(const Plan& plan);
 //
 //   <device>/<id>.json            the records
 //   .labbench/plan                the index of the current plan
+//   .labbench/libraries/          the Shelf
 //   .labbench/lock                held by the one writer
 //   .labbench/unfinished          a single file being written
 //   .labbench/staging/            a heat being written, which counts for nothing yet

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
+#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -67,6 +69,23 @@ void Store::replace_durably(const fs::path& file, std::string_view text) {
 
 void Store::write_plan(const Plan& plan) {
   replace_durably(folder_.own("plan"), print_index(plan));
+}
+
+void Store::keep_builds(const Shelf& shelf) {
+  for (const auto& [name, build] : shelf.current()) {
+    const fs::path kept = shelf.place_of(build.sha256);
+    if (!fs::exists(kept) || file_sha256(kept) != build.sha256) {
+      std::ostringstream bytes;
+      bytes << std::ifstream(build.path, std::ios::binary).rdbuf();
+      if (sha256(bytes.view()) != build.sha256) {
+        throw std::runtime_error(build.path.string() +
+                                 " is being written; run again when it is built");
+      }
+      make_folder(kept.parent_path());
+      replace_durably(kept, bytes.view());
+    }
+    replace_durably(shelf.history_file(name), shelf.history_with(name, build.sha256));
+  }
 }
 
 void Store::land(std::span<const StoredRecord> records) {

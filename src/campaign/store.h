@@ -26,6 +26,8 @@ class Store {
   [[nodiscard]] const ResultsFolder& folder() const { return folder_; }
 
   void write_plan(const Plan& plan);
+  // Copies the builds that the shelf has seen, and notes that they are the latest.
+  void keep_builds(const Shelf& shelf);
   // All of one device.
   void land(std::span<const StoredRecord> records);
   // Does nothing if the run has no record.

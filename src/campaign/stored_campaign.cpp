@@ -1,6 +1,5 @@
 #include "src/campaign/stored_campaign.h"
 
-#include <set>
 #include <unordered_map>
 
 #include "analysis/metrics.h"
@@ -10,6 +9,35 @@
 namespace labbench {
 namespace {
 
+RunRecord stand_in_for(const IndexedRun& run) {
+  return {.spec = {.id = run.id,
+                   .device = run.device,
+                   .workload = run.workload,
+                   .parameters = run.parameters,
+                   .repeat = run.repeat,
+                   .labels = run.labels},
+          .baselines = run.baselines,
+          .status = Status::unsupported,
+          .detail = "it has no record; run the sweep"};
+}
+
+std::vector<Entry> entries_of(std::span<const RunRecord> records,
+                              std::span<const RunRecord> missing) {
+  std::vector<Entry> all;
+  for (const RunRecord& record : records) all.push_back({&record});
+  for (const RunRecord& record : missing) all.push_back({.record = &record, .is_missing = true});
+  std::unordered_map<std::string_view, Entry*> by_id;
+  for (Entry& entry : all) by_id[entry.record->spec.id] = &entry;
+  for (Entry& entry : all) {
+    for (const std::string& id : entry.record->baselines) {
+      if (!by_id.contains(id)) continue;
+      entry.baselines.push_back(by_id[id]->record);
+      by_id[id]->is_baseline = true;
+    }
+  }
+  return all;
+}
+
 StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> runs,
                          bool from_plan) {
   StoredCampaign campaign;
@@ -17,7 +45,7 @@ StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> ru
     try {
       std::optional<RunRecord> record = folder.read(run.device, run.id);
       if (!record) {
-        ++campaign.unmeasured[run.device];
+        campaign.missing.push_back(stand_in_for(run));
         continue;
       }
       if (from_plan) {
@@ -26,7 +54,7 @@ StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> ru
       }
       campaign.records.push_back(std::move(*record));
     } catch (const std::runtime_error& error) {
-      ++campaign.unmeasured[run.device];
+      campaign.missing.push_back(stand_in_for(run));
       campaign.unreadable.emplace_back(error.what());
     }
   }
@@ -44,21 +72,16 @@ std::vector<IndexedRun> runs_of(const ResultsFolder& folder, bool& from_plan) {
 
 }  // namespace
 
-std::vector<Entry> StoredCampaign::entries() const {
-  std::unordered_map<std::string_view, const RunRecord*> by_id;
-  std::set<std::string_view> baselines;
-  for (const RunRecord& record : records) {
-    by_id[record.spec.id] = &record;
-    baselines.insert(record.baselines.begin(), record.baselines.end());
-  }
-  std::vector<Entry> all;
-  for (const RunRecord& record : records) {
-    Entry& entry = all.emplace_back(Entry{&record, {}, baselines.contains(record.spec.id)});
-    for (const std::string& id : record.baselines) {
-      if (by_id.contains(id)) entry.baselines.push_back(by_id[id]);
-    }
-  }
-  return all;
+std::vector<Entry> StoredCampaign::entries() const { return entries_of(records, {}); }
+
+std::vector<Entry> StoredCampaign::entries_with_missing() const {
+  return entries_of(records, missing);
+}
+
+std::map<std::string, std::size_t> StoredCampaign::unmeasured() const {
+  std::map<std::string, std::size_t> counts;
+  for (const RunRecord& record : missing) ++counts[record.spec.device];
+  return counts;
 }
 
 StoredCampaign load_campaign(const std::filesystem::path& folder) {

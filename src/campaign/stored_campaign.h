@@ -11,12 +11,16 @@ namespace labbench {
 
 // A campaign's current plan as far as it is measured, for reports.
 struct StoredCampaign {
-  std::vector<RunRecord> records;                 // in the plan's order
-  std::map<std::string, std::size_t> unmeasured;  // by device
-  std::vector<std::string> unreadable;            // a message for each such file
+  std::vector<RunRecord> records;       // in the plan's order
+  std::vector<RunRecord> missing;       // a stand-in for each run that has no readable record
+  std::vector<std::string> unreadable;  // a message for each such file
 
   // They point into `records`.
   [[nodiscard]] std::vector<Entry> entries() const;
+  [[nodiscard]] std::vector<Entry> entries_with_missing() const;
+
+  // By device.
+  [[nodiscard]] std::map<std::string, std::size_t> unmeasured() const;
 };
 
 // Throws InputError if the folder holds no campaign.

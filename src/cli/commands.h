@@ -17,6 +17,13 @@ struct Arguments {
   std::vector<std::string> where;
   std::string table = "main";
   std::string format;
+  std::string by;
+  std::string baseline;
+  std::string metric = "time_s";
+  std::string better;
+  std::string margin = "2%";
+  std::string fail_on;
+  bool measure = false;
   bool fresh = false;
   bool refresh = false;
   bool retry_failed = false;
@@ -28,6 +35,7 @@ int init(const Arguments& arguments);
 int doctor(const Arguments& arguments);
 int status(const Arguments& arguments);
 int report(const Arguments& arguments);
+int compare(const Arguments& arguments);
 int export_rows(const Arguments& arguments);
 int reparse(const Arguments& arguments);
 

@@ -54,7 +54,7 @@ class Examination {
           "libraries";
     }
     add("machine", true, machine);
-    for (const auto& [folder, files] : share_.inputs) {
+    for (const auto& [folder, files] : share_.inputs.sets) {
       for (const InputFile& file : files) found_.insert(file.name);
     }
   }
@@ -80,7 +80,7 @@ class Examination {
 
 int doctor(const Arguments& arguments) {
   catch_signals();
-  Plan plan = read_sweep_file(arguments.file);
+  Plan plan = read_sweep_file(arguments.file, arguments.output);
   keep_selected(plan, arguments.where);
   std::vector<std::vector<Row>> rows(plan.devices.size());
   run_together(rows.size(), [&](std::size_t device) {

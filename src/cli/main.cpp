@@ -44,19 +44,17 @@ class Command {
   }
 
   Command& table() {
-    return choice("--table", arguments_->table, table_names(), "The table to print");
+    return choice("--table", &Arguments::table, table_names(), "The table to print");
   }
 
   Command& format(const std::vector<std::string>& names = format_names()) {
     arguments_->format = names.front();
-    return choice("--format", arguments_->format, names, "The form of the output");
+    return choice("--format", &Arguments::format, names, "The form of the output");
   }
 
   Command& output() {
-    command_
-        ->add_option("--output", arguments_->output, "The output folder, in place of the file's")
-        ->type_name("DIR");
-    return *this;
+    return text("--output", &Arguments::output, "DIR",
+                "The output folder, in place of the usual one");
   }
 
   Command& flag(const std::string& name, bool Arguments::*member, const std::string& help) {
@@ -64,15 +62,21 @@ class Command {
     return *this;
   }
 
- private:
-  Command& choice(const std::string& name, std::string& value,
+  Command& text(const std::string& name, std::string Arguments::*member, const std::string& kind,
+                const std::string& help) {
+    command_->add_option(name, (*arguments_).*member, help)->type_name(kind)->capture_default_str();
+    return *this;
+  }
+
+  Command& choice(const std::string& name, std::string Arguments::*member,
                   const std::vector<std::string>& names, const std::string& help) {
-    command_->add_option(name, value, help)
+    command_->add_option(name, (*arguments_).*member, help)
         ->transform(CLI::IsMember(names, CLI::ignore_case))
         ->capture_default_str();
     return *this;
   }
 
+ private:
   CLI::App* command_;
   std::shared_ptr<Arguments> arguments_ = std::make_shared<Arguments>();
 };
@@ -94,8 +98,13 @@ int dispatch(int argc, char** argv) {
   command("plan", "List a sweep's runs and heats, touching no device", plan)
       .file()
       .where()
+      .output()
       .format();
-  command("doctor", "Check every device for what the sweep needs", doctor).file().where().format();
+  command("doctor", "Check every device for what the sweep needs", doctor)
+      .file()
+      .where()
+      .output()
+      .format();
   command("run", "Run or resume a campaign, then print its table", run)
       .file()
       .where()
@@ -109,6 +118,18 @@ int dispatch(int argc, char** argv) {
   command("report", "Print a table of one or more campaigns", report)
       .folders(kManyFolders)
       .table()
+      .where()
+      .format();
+  command("compare", "Give a verdict on each pair of runs, in one campaign or between two", compare)
+      .folders(2)
+      .text("--by", &Arguments::by, "KEY", "What the two of a pair differ in; kernel, if not given")
+      .text("--baseline", &Arguments::baseline, "VALUE", "Its value in the run to compare against")
+      .text("--metric", &Arguments::metric, "NAME", "What is compared")
+      .choice("--better", &Arguments::better, {"higher", "lower"},
+              "For a metric whose name does not tell")
+      .text("--margin", &Arguments::margin, "SHARE", "A difference within this is none")
+      .choice("--fail-on", &Arguments::fail_on, {"slower"},
+              "Exit with 1 unless every pair is shown not to be")
       .where()
       .format();
   command("export", "Print one flat row a run, with every metric", export_rows)

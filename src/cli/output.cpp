@@ -18,10 +18,12 @@ struct Named {
 };
 
 using MakeTable = Table(std::span<const Entry>);
-constexpr std::array<Named<MakeTable>, 5> kTables{{{"main", nullptr},
+constexpr std::array<Named<MakeTable>, 7> kTables{{{"main", nullptr},
                                                    {"roofline", roofline_table},
                                                    {"speedup", speedup_table},
                                                    {"parity", parity_table},
+                                                   {"energy", energy_table},
+                                                   {"start", start_table},
                                                    {"command", command_table}}};
 
 using Format = std::string(const Table&);
@@ -50,17 +52,29 @@ std::vector<std::string> format_names() { return names_in(kFormats); }
 void print_table(const std::string& name, std::span<const Entry> entries,
                  const std::string& format) {
   if (name != "main") return print(function_named(kTables, name)(entries), format);
-  Table gemm = roofline_table(entries);
-  const Table programs = command_table(entries);
-  if (programs.rows.empty() || gemm.rows.empty())
-    return print(programs.rows.empty() ? gemm : programs, format);
-  if (is_for_programs(format)) {
-    gemm.rows.insert(gemm.rows.end(), programs.rows.begin(), programs.rows.end());
-    return print(gemm, format);
+  std::vector<Table> tables{roofline_table(entries), command_table(entries)};
+  if (!is_for_programs(format)) {
+    const auto those = [&](bool (*belongs)(const RunRecord&)) {
+      std::vector<Entry> found;
+      std::ranges::copy_if(entries, std::back_inserter(found),
+                           [&](const Entry& entry) { return belongs(*entry.record); });
+      return found;
+    };
+    tables.push_back(
+        energy_table(those([](const RunRecord& it) { return it.metrics.has("energy_j"); })));
+    tables.push_back(start_table(those(
+        [](const RunRecord& it) { return !it.spec.command && it.spec.parameters.has("start"); })));
   }
-  print(gemm, format);
-  write_all(STDOUT_FILENO, "\n");
-  print(programs, format);
+  std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
+  if (tables.empty()) return print(roofline_table(entries), format);
+  if (is_for_programs(format) && tables.size() == 2) {
+    std::ranges::move(tables.back().rows, std::back_inserter(tables.front().rows));
+    tables.pop_back();
+  }
+  for (const Table& table : tables) {
+    if (&table != &tables.front()) write_all(STDOUT_FILENO, "\n");
+    print(table, format);
+  }
 }
 
 bool is_for_programs(const std::string& format) {

@@ -11,7 +11,7 @@ namespace labbench::cli {
 std::vector<std::string> table_names();
 std::vector<std::string> format_names();
 
-// "main" is the table of each workload that has runs.
+// "main" is the table of each workload that has runs and, for people, those of energy and starts.
 void print_table(const std::string& name, std::span<const Entry> entries,
                  const std::string& format);
 

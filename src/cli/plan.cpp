@@ -13,7 +13,7 @@
 namespace labbench::cli {
 
 int plan(const Arguments& arguments) {
-  Plan plan = read_sweep_file(arguments.file);
+  Plan plan = read_sweep_file(arguments.file, arguments.output);
   keep_selected(plan, arguments.where);
 
   std::vector<const RunSpec*> specs;

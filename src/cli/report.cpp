@@ -26,7 +26,7 @@ int print_records(const Arguments& arguments,
     StoredCampaign& campaign = campaigns.emplace_back(load_campaign(folder));
     for (const std::string& message : campaign.unreadable) say(message);
     if (!campaign.unreadable.empty()) status = kFailed;
-    for (const auto& [device, count] : campaign.unmeasured) {
+    for (const auto& [device, count] : campaign.unmeasured()) {
       say(fmt::format("{}: {} on {} still to be measured", folder, counted(count, "run"), device));
     }
     if (arguments.folders.size() > 1) {

@@ -35,8 +35,7 @@ CampaignResult run_resumably(const Plan& plan, const Arguments& arguments) {
 
 int run(const Arguments& arguments) {
   catch_signals();
-  Plan plan = read_sweep_file(arguments.file);
-  if (!arguments.output.empty()) plan.output = arguments.output;
+  Plan plan = read_sweep_file(arguments.file, arguments.output);
   keep_selected(plan, arguments.where);
   CampaignResult result = run_resumably(plan, arguments);
 

@@ -20,7 +20,7 @@ int status(const Arguments& arguments) {
   if (ResultsFolder(folder).has_writer()) table.notes.emplace_back("a labbench is running it now");
 
   std::map<std::string, std::map<std::string_view, std::size_t>> counts;
-  for (const auto& [device, count] : campaign.unmeasured) counts[device]["pending"] = count;
+  for (const auto& [device, count] : campaign.unmeasured()) counts[device]["pending"] = count;
   std::size_t troubles = 0;
   for (const RunRecord& record : campaign.records) {
     ++counts[record.spec.device][name_of(record.status)];

@@ -88,7 +88,7 @@ void resolve(RunSpec& spec, const Definitions& definitions) {
   std::string kernel = spec.parameters.text("kernel");
   if (const auto own = definitions.kernels.find(kernel); own != definitions.kernels.end()) {
     spec.kernel_definition = own->second;
-    kernel = own->second.builtin;
+    kernel = own->second.builtin.value_or(std::string(kernels::kCandidate));
   }
   // A vendor's library picks for itself, and a record names only what really applied.
   if (kernels::find_kernel(kernel)->vendor) spec.parameters.set("isa", "auto");

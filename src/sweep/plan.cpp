@@ -29,6 +29,16 @@ void append_fields(std::string& text, std::string_view prefix, const Fields& fie
   }
 }
 
+void append_definition(std::string& text, const KernelDefinition& kernel) {
+  if (kernel.builtin) text += "kernel.builtin=" + *kernel.builtin + "\n";
+  if (!kernel.candidate) return;
+  for (const CandidateLibrary& library : kernel.candidate->libraries) {
+    text += fmt::format("kernel.library.{}={}\n", library.arch, library.sha256);
+  }
+  text += fmt::format("kernel.symbol={}\nkernel.options={}\n", kernel.candidate->symbol,
+                      kernel.candidate->options);
+}
+
 // What a heat's runs have in common, device and repeat aside. Short enough to need no allocation.
 std::string problem_key(const RunSpec& spec, const Sweep& sweep) {
   std::string text = spec.workload + "\n";
@@ -149,7 +159,7 @@ std::string run_id(const RunSpec& spec) {
   std::string text =
       fmt::format("device={}\nworkload={}\nrepeat={}\n", spec.device, spec.workload, spec.repeat);
   append_fields(text, "", spec.parameters);
-  if (spec.kernel_definition) text += "kernel.builtin=" + spec.kernel_definition->builtin + "\n";
+  if (spec.kernel_definition) append_definition(text, *spec.kernel_definition);
   if (spec.limits) append_fields(text, "limit.", *spec.limits);
   if (spec.command) {
     for (const std::string& word : spec.command->argv)

@@ -9,12 +9,12 @@
 
 #include "agent/protocol/run_spec.h"
 #include "src/sweep/device.h"
+#include "src/sweep/shelf.h"
 #include "src/sweep/sweep.h"
 
 namespace labbench {
 
 inline constexpr int kMostRuns = 250'000;
-inline constexpr std::string_view kRoofWorkload = "roof";
 
 // Positions are in Plan::runs.
 struct PlannedRun {
@@ -32,6 +32,7 @@ using PlannedHeat = std::vector<std::size_t>;
 struct Plan {
   std::string name;
   std::filesystem::path output;
+  Shelf shelf;
   std::vector<Device> devices;
   std::vector<PlannedRun> runs;
   std::vector<PlannedHeat> heats;  // in the order to measure them: roofs first, then by repeat

@@ -57,15 +57,15 @@ std::vector<std::string> texts_of(const std::string& key, const Value* value) {
 }
 
 void refuse_unmatched(const std::string& key, const Condition& condition,
-                      const std::set<std::string>& keys) {
+                      const std::set<std::string>& keys, std::string_view option) {
   if (condition.seen.empty()) {
-    throw InputError(fmt::format("--where: no run has {}; {}", in_quotes(key),
+    throw InputError(fmt::format("{}: no run has {}; {}", option, in_quotes(key),
                                  suggestion(key, {keys.begin(), keys.end()})));
   }
   const std::vector<std::string> seen(condition.seen.begin(), condition.seen.end());
   for (const std::string& wanted : condition.wanted) {
     if (std::ranges::find(seen, wanted, lower_case) != seen.end()) continue;
-    throw InputError(fmt::format("--where: no run has {} {}; {}", key, in_quotes(wanted),
+    throw InputError(fmt::format("{}: no run has {} {}; {}", option, key, in_quotes(wanted),
                                  suggestion(wanted, seen)));
   }
 }
@@ -73,7 +73,8 @@ void refuse_unmatched(const std::string& key, const Condition& condition,
 }  // namespace
 
 std::vector<bool> select(std::span<const std::string> texts, std::size_t count,
-                         const std::function<Fields(std::size_t)>& fields_of) {
+                         const std::function<Fields(std::size_t)>& fields_of,
+                         std::string_view option) {
   std::vector<bool> selected(count, true);
   if (texts.empty()) return selected;
   std::map<std::string, Condition> conditions = parse(texts);
@@ -96,7 +97,7 @@ std::vector<bool> select(std::span<const std::string> texts, std::size_t count,
     for (const std::string_view name : names_of(Status())) conditions["status"].seen.emplace(name);
     for (const std::string_view name : names_of(Reason())) conditions["reason"].seen.emplace(name);
   }
-  for (const auto& [key, condition] : conditions) refuse_unmatched(key, condition, keys);
+  for (const auto& [key, condition] : conditions) refuse_unmatched(key, condition, keys, option);
   if (asks_for_outcome || std::find(selected.begin(), selected.end(), true) != selected.end())
     return selected;
   throw InputError(fmt::format("--where: no run has all of {}", fmt::join(texts, ", ")));

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "src/sweep/gemm_rules.h"
+#include "src/sweep/kernel_definitions.h"
 #include "src/sweep/names.h"
 #include "src/sweep/sweep.h"
 #include "src/sweep/values.h"
@@ -37,25 +37,10 @@ void check_top_level(const Node& root) {
   checked.allow_only(keys, "at the top level");
 }
 
-Definitions read_definitions(const Node& root) {
-  Definitions definitions;
-  const Node* section = root.find("kernels");
-  if (section == nullptr) return definitions;
-  for (const auto& [name, settings] :
-       read_named_entries(*section, "kernel", builtin_kernel_names())) {
-    settings->allow_only({"builtin"}, "for a kernel");
-    const Node* builtin = settings->find("builtin");
-    if (builtin == nullptr) settings->refuse("say which kernel this is, like `{builtin: dense}`");
-    definitions.kernels[name] = {builtin->read_with("builtin", [](std::string_view text) {
-      return read_choice("kernel", text, builtin_kernel_names());
-    })};
-  }
-  return definitions;
-}
-
 }  // namespace
 
-Plan plan_from(const Node& root, const std::filesystem::path& file) {
+Plan plan_from(const Node& root, const std::filesystem::path& file,
+               const std::filesystem::path& other_output) {
   check_top_level(root);
   const std::filesystem::path folder = file.parent_path();
   Plan plan{.name = file.stem(), .devices = read_devices(root, folder)};
@@ -67,13 +52,17 @@ Plan plan_from(const Node& root, const std::filesystem::path& file) {
   plan.output =
       folder / (output == nullptr ? std::filesystem::path("results") / folder_name(plan.name)
                                   : output->read_with("output", read_path));
+  if (!other_output.empty()) plan.output = other_output;
+  plan.shelf = Shelf(plan.output);
   const Node* roofs = root.find("roofs");
   const bool with_roofs = roofs == nullptr || roofs->read_with("roofs", [](std::string_view text) {
     return read_switch("roofs", text);
   });
 
-  SweepContext context{root.find("defaults"), root.find("seed"), plan.devices,
-                       read_definitions(root)};
+  SweepContext context{root.find("defaults"),
+                       root.find("seed"),
+                       plan.devices,
+                       {read_kernel_definitions(root, folder, plan.shelf)}};
   check_defaults(context);
 
   const Node* list = root.find("sweeps");
@@ -100,8 +89,8 @@ Plan plan_from(const Node& root, const std::filesystem::path& file) {
   return plan;
 }
 
-Plan read_sweep_file(const std::filesystem::path& file) {
-  return plan_from(*yaml::load(file), file);
+Plan read_sweep_file(const std::filesystem::path& file, const std::filesystem::path& other_output) {
+  return plan_from(*yaml::load(file), file, other_output);
 }
 
 }  // namespace labbench

@@ -8,7 +8,9 @@
 namespace labbench {
 
 // Checks the whole file and expands it, touching no device. Throws InputError.
-Plan plan_from(const yaml::Node& root, const std::filesystem::path& file);
-Plan read_sweep_file(const std::filesystem::path& file);
+Plan plan_from(const yaml::Node& root, const std::filesystem::path& file,
+               const std::filesystem::path& other_output = {});
+Plan read_sweep_file(const std::filesystem::path& file,
+                     const std::filesystem::path& other_output = {});
 
 }  // namespace labbench

@@ -71,9 +71,10 @@ class Installer {
     return shell_.run(R"(echo "$cache")").output;
   }
 
-  void send_inputs(const InputSets& inputs) {
+  void send_inputs(const Inputs& inputs) {
     std::map<std::string, std::string> sent;
-    for (const auto& [folder, files] : inputs) {
+    for (const auto& [sha256, source] : inputs.files) sent[sha256] = send(source, sha256, sha256);
+    for (const auto& [folder, files] : inputs.sets) {
       for (const InputFile& file : files) {
         std::string& cached = sent[file.sha256];
         if (cached.empty()) cached = send(device_.folder / file.name, file.sha256, file.sha256);
@@ -170,7 +171,7 @@ class Installer {
 }  // namespace
 
 Connection start_agent(std::unique_ptr<DeviceStream> shell, const Device& device,
-                       const InputSets& inputs, const Watcher& watcher, bool in_own_pod) {
+                       const Inputs& inputs, const Watcher& watcher, bool in_own_pod) {
   bool has_started = false;
   try {
     Installer installer(*shell, device, watcher, in_own_pod);

@@ -46,7 +46,7 @@ class KubernetesTransport final : public Transport {
     }
   }
 
-  Connection connect(const InputSets& inputs) override {
+  Connection connect(const Inputs& inputs) override {
     if (!access_.pod && (own_pod_.empty() || state().trouble)) create_pod();
     const PodState pod = await_running();
     Words command = kubectl({"exec", "--stdin", "--quiet", "pod/" + name()});

@@ -79,7 +79,7 @@ class SshTransport final : public Transport {
   SshTransport(const Device& device, Watcher watcher)
       : device_(device), watcher_(std::move(watcher)) {}
 
-  Connection connect(const InputSets& inputs) override {
+  Connection connect(const Inputs& inputs) override {
     auto shell =
         std::make_unique<SshStream>(open_ssh_session(std::get<SshAccess>(device_.access),
                                                      device_.connect_timeout_s, watcher_.tick),

@@ -14,13 +14,15 @@ class LocalTransport final : public Transport {
  public:
   explicit LocalTransport(const Device& device) : device_(device) {}
 
-  Connection connect(const InputSets& /*inputs*/) override {
+  Connection connect(const Inputs& inputs) override {
     const char* chosen = std::getenv("LABBENCH_AGENT");
     const auto agent =
         chosen != nullptr
             ? std::filesystem::absolute(chosen)
             : agent_file({LABBENCH_ARCH, device_.agent == "static" ? "static" : "dynamic"});
-    return {std::make_unique<Subprocess>(std::vector<std::string>{agent, "serve"}, device_.folder)};
+    return {.stream = std::make_unique<Subprocess>(std::vector<std::string>{agent, "serve"},
+                                                   device_.folder),
+            .files_in_place = inputs.files};
   }
 
  private:
@@ -32,7 +34,7 @@ class CommandTransport final : public Transport {
   CommandTransport(const Device& device, Watcher watcher)
       : device_(device), watcher_(std::move(watcher)) {}
 
-  Connection connect(const InputSets& inputs) override {
+  Connection connect(const Inputs& inputs) override {
     // One plain word, which survives a prefix that joins and splits its arguments again.
     std::vector<std::string> command = std::get<CommandAccess>(device_.access).prefix;
     command.emplace_back("sh");

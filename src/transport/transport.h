@@ -26,15 +26,22 @@ class DeviceStream : public ByteStream {
   virtual std::string take_complaints() = 0;
 };
 
+// Files of the host that are known by their SHA-256 alone, and where they are.
+using HostFiles = std::map<std::string, std::filesystem::path>;
+
 // The agent ends when the stream is destroyed.
 struct Connection {
   std::unique_ptr<DeviceStream> stream;
   std::optional<std::string> cache_folder;  // none if the device reads the host's files in place
   std::optional<std::string> node;
+  HostFiles files_in_place;
 };
 
-// The sets of files that a device's runs need, by inputs_folder.
-using InputSets = std::map<std::string, std::vector<InputFile>>;
+// What a device's runs need of the host.
+struct Inputs {
+  std::map<std::string, std::vector<InputFile>> sets;  // by inputs_folder
+  HostFiles files;
+};
 
 struct Watcher {
   Tick tick;
@@ -47,7 +54,7 @@ class Transport {
  public:
   virtual ~Transport() = default;
   // Throws LinkLost. It can be called again once the last connection is destroyed.
-  virtual Connection connect(const InputSets& inputs) = 0;
+  virtual Connection connect(const Inputs& inputs) = 0;
   // What became of the device, if more is known than that its stream was lost.
   virtual std::optional<Failure> explain_loss() { return std::nullopt; }
 };

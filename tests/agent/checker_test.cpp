@@ -15,7 +15,7 @@ using kernels::Format;
 
 bool passes(const test::Inputs& inputs, const std::vector<float>& y, Format format = Format::fp32) {
   try {
-    Checker(inputs.view(), format, inputs.recipe.seed).check(inputs.x, y);
+    Checker({inputs.view(), format}, inputs.recipe.seed).check(inputs.x, y);
     return true;
   } catch (const RunFailure& failure) {
     EXPECT_EQ(failure.reason, Reason::wrong_result);
@@ -96,7 +96,7 @@ TEST(Checker, HoldsEachFormatToItsOwnRoundedWeights) {
 
 TEST(Checker, ReportsTheFormatsLossApartFromTheKernelsError) {
   const test::Inputs inputs({300, 1024}, 16);
-  const Accuracy sums = Checker(inputs.view(), Format::e4m3, 1)
+  const Accuracy sums = Checker({inputs.view(), Format::e4m3}, 1)
                             .accuracy(inputs.x, product_in(Format::e4m3, inputs), 1);
   EXPECT_GT(sums.error, 0);
   EXPECT_LT(std::sqrt(sums.error / sums.reference), 2e-6);

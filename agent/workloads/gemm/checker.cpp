@@ -14,15 +14,30 @@ namespace {
 // An empty row's outputs must be zero: with this weight, anything else swamps its column.
 constexpr double kEmptyRowWeight = 1e30;
 
-struct RowSize {
-  double norm;
-  // Of an output's rounding error, in units of (2^-24 * norm * RMS of x)^2. One rounding has a
-  // relative variance of 0.18 in those units. There is one for each non-zero, on a partial sum
-  // that is no larger than the whole on average, and a few more for scales.
-  double variance;
+// Of the activations, which are uniform on [-1, 1].
+constexpr double kActivationRms = 0.578;
+
+// Of an output's rounding error, in units of (the row's norm * RMS of x)^2.
+struct Variance {
+  // One rounding to nearest has a relative variance of 0.18 roundoff^2. There is one for each
+  // non-zero, on a partial sum that is no larger than the whole on average, a few more for scales,
+  // and one of the output.
+  double of_sums = 0;
+  // Activations may be truncated, which makes that four times as large.
+  double of_inputs = 0;
 };
 
-RowSize size_of(std::span<const float> row) {
+struct RowSize {
+  double norm;
+  Variance variance;
+};
+
+// Beyond what X and Y have in fp32 anyway.
+double extra_roundoff(const std::string& format) {
+  return format == "fp32" ? 0 : kernels::unit_roundoff(format).value();
+}
+
+RowSize size_of(std::span<const float> row, const kernels::Formats& formats) {
   std::array<double, 4> squares{};  // separate chains, as one would be four times slower
   std::size_t at = 0;
   for (; at + squares.size() <= row.size(); at += squares.size()) {
@@ -32,14 +47,18 @@ RowSize size_of(std::span<const float> row) {
   }
   for (; at < row.size(); ++at) squares[0] += double{row[at]} * row[at];
   const auto nonzeros = static_cast<double>(std::ssize(row) - std::ranges::count(row, 0.F));
+  if (nonzeros == 0) return {};
+  const double sums =
+      (nonzeros + 3) * std::pow(kernels::unit_roundoff(formats.accumulator).value(), 2);
   return {std::sqrt(squares[0] + squares[1] + squares[2] + squares[3]),
-          nonzeros == 0 ? 0 : 0.18 * (nonzeros + 3)};
+          {0.18 * (sums + std::pow(extra_roundoff(formats.output), 2)),
+           0.72 * std::pow(extra_roundoff(formats.activations), 2)}};
 }
 
-// Many rows sum to a normal error, and eight deviations cover it. One row's error has exponential
-// tails, because its partial sums can wander far; the second term is for those.
-double tolerance_for(double total_variance, double largest_variance) {
-  return 0x1p-24 * (8 * std::sqrt(total_variance) + 20 * std::sqrt(largest_variance));
+// Many rows sum to a normal error, and eight deviations cover it. The error of one row's sums has
+// exponential tails, because they can wander far; the second term is for those.
+double tolerance_for(const Variance& total, double largest_of_sums) {
+  return 8 * std::sqrt(total.of_sums + total.of_inputs) + 20 * std::sqrt(largest_of_sums);
 }
 
 double dot(std::span<const float> row, std::span<const float> x, std::size_t column) {
@@ -57,34 +76,68 @@ double judge(double residual, double tolerance, const Place& place) {
   if (std::isnan(residual)) {
     throw RunFailure(Reason::wrong_result, place() + " holds a NaN or was not all written");
   }
-  throw RunFailure(Reason::wrong_result, place() + " is off by " + number_text(std::abs(residual)) +
-                                             ", and fp32 rounding explains at most " +
-                                             number_text(tolerance));
+  throw RunFailure(Reason::wrong_result,
+                   place() + " is off by " + number_text(std::abs(residual)) +
+                       ", and rounding in the declared formats explains at most " +
+                       number_text(tolerance));
 }
 
 }  // namespace
 
-Checker::Checker(kernels::MatrixView weights, kernels::Format format, std::uint64_t secret)
-    : weights_(weights),
-      format_(format),
+Checker::Checker(const Reference& reference, std::uint64_t secret)
+    : weights_(reference.weights),
+      reference_(reference),
+      narrow_(reference.declared != kernels::Formats{reference.declared.weights}),
       random_(secret, 0),
-      u_(weights.rows),
-      u_times_weights_(weights.columns) {
-  std::vector<float> row(weights.columns);
-  double total_variance = 0;
-  double largest_variance = 0;
-  for (std::size_t m = 0; m < weights.rows; ++m) {
-    round_row(format, weights.row(m), row);
-    const RowSize size = size_of(row);
+      u_(weights_.rows),
+      u_times_weights_(weights_.columns) {
+  if (reference.dequantized != nullptr) require_likeness();
+  std::vector<float> row(weights_.columns);
+  Variance total;
+  double largest_of_sums = 0;
+  double signal = 0;  // the variance of u'Y
+  for (std::size_t m = 0; m < weights_.rows; ++m) {
+    stored_row(m, row);
+    const RowSize size = size_of(row, reference.declared);
     const std::uint64_t bits = random_.next();
     const double gain =
         ((bits & 1) != 0 ? 1 : -1) * (1 + static_cast<double>(bits >> 12) * 0x1p-52);
     const double u = u_[m] = size.norm == 0 ? gain * kEmptyRowWeight : gain / size.norm;
     for (std::size_t k = 0; k < row.size(); ++k) u_times_weights_[k] += u * row[k];
-    total_variance += gain * gain * size.variance;
-    largest_variance = std::max(largest_variance, gain * gain * size.variance);
+    total.of_sums += gain * gain * size.variance.of_sums;
+    total.of_inputs += gain * gain * size.variance.of_inputs;
+    largest_of_sums = std::max(largest_of_sums, gain * gain * size.variance.of_sums);
+    signal += size.norm == 0 ? 0 : gain * gain;
   }
-  tolerance_ = tolerance_for(total_variance, largest_variance);
+  tolerance_ = tolerance_for(total, largest_of_sums);
+  if (tolerance_ > std::sqrt(signal)) {
+    throw RunFailure(Reason::unsupported,
+                     "at this size its formats are so coarse that no check could tell a right "
+                     "answer from zeros; use a wider accumulator");
+  }
+}
+
+void Checker::stored_row(std::size_t m, std::span<float> row) const {
+  if (reference_.dequantized == nullptr) return round_row(reference_.format, weights_.row(m), row);
+  std::copy_n(reference_.dequantized + m * row.size(), row.size(), row.begin());
+}
+
+// A kernel must not choose weights that suit a wrong answer. Signs alone lose 50% to 60%.
+void Checker::require_likeness() const {
+  const std::string& format = reference_.declared.weights;
+  const double most = std::min(2 * kernels::unit_roundoff(format).value_or(1), 0.7);
+  double squares = 0;
+  double error_squares = 0;
+  for (std::size_t at = 0; at < weights_.rows * weights_.columns; ++at) {
+    const double error = double{weights_.data[at]} - reference_.dequantized[at];
+    squares += double{weights_.data[at]} * weights_.data[at];
+    error_squares += error * error;
+  }
+  if (error_squares <= most * most * squares) return;
+  throw RunFailure(Reason::wrong_result, "its dequantized weights differ from W by " +
+                                             number_text(100 * std::sqrt(error_squares / squares)) +
+                                             "% RMS, and " + format + " explains at most " +
+                                             number_text(100 * most) + "%");
 }
 
 double Checker::check(std::span<const float> x, std::span<const float> y) {
@@ -106,10 +159,16 @@ double Checker::check(std::span<const float> x, std::span<const float> y) {
   double worst = 0;
   for (std::size_t n = 0; n < batch; ++n) {
     column_rms[n] = std::sqrt(column_rms[n] / static_cast<double>(weights_.columns));
+    // A small column may share its scale with large ones.
+    if (narrow_) column_rms[n] = std::max(column_rms[n], kActivationRms);
     worst = std::max(worst, judge(residuals[n], tolerance_ * column_rms[n],
                                   [&] { return "column " + std::to_string(n) + " of Y"; }));
   }
-  return std::max(worst, check_samples(x, y, column_rms));
+  // A wide tolerance of a column can hide single outputs.
+  for (int row = narrow_ ? 16 : 1; row > 0; --row) {
+    worst = std::max(worst, check_samples(x, y, column_rms));
+  }
+  return worst;
 }
 
 double Checker::check_samples(std::span<const float> x, std::span<const float> y,
@@ -117,9 +176,9 @@ double Checker::check_samples(std::span<const float> x, std::span<const float> y
   const std::size_t batch = column_rms.size();
   const auto m = static_cast<std::size_t>(random_.below(weights_.rows));
   std::vector<float> row(weights_.columns);
-  round_row(format_, weights_.row(m), row);
-  const RowSize size = size_of(row);
-  const double tolerance = size.norm * tolerance_for(size.variance, size.variance);
+  stored_row(m, row);
+  const RowSize size = size_of(row, reference_.declared);
+  const double tolerance = size.norm * tolerance_for(size.variance, size.variance.of_sums);
   double worst = 0;
   for (std::size_t sample = 0; sample < std::min<std::size_t>(batch, 4); ++sample) {
     const auto n = static_cast<std::size_t>(random_.below(batch));
@@ -142,11 +201,10 @@ Accuracy Checker::accuracy(std::span<const float> x, std::span<const float> y,
   for (std::size_t sample = 0; sample < rows; ++sample) {
     const auto m = rows == weights_.rows ? sample : random.below(weights_.rows);
     const auto left = random.below(batch - columns + 1);
-    round_row(format_, weights_.row(m), rounded);
+    stored_row(m, rounded);
     for (std::size_t n = left; n < left + columns; ++n) {
       const double reference = dot(rounded, x, n);
-      const double exact =
-          format_ == kernels::Format::fp32 ? reference : dot(weights_.row(m), x, n);
+      const double exact = dot(weights_.row(m), x, n);
       const double error = y[m * batch + n] - reference;
       sums.reference += reference * reference;
       sums.error += error * error;

@@ -6,21 +6,31 @@
 #include <vector>
 
 #include "agent/protocol/raw.h"
+#include "kernels/matrix/formats.h"
 #include "kernels/matrix/matrix.h"
 #include "kernels/matrix/number_format.h"
 #include "kernels/matrix/random.h"
 
 namespace labbench::agent::gemm {
 
-// Checks Y = W X in O((M + K) N), against W as `format` rounds it.
+// What a kernel's outputs are held to.
+struct Reference {
+  kernels::MatrixView weights;
+  kernels::Format format = kernels::Format::fp32;  // that they are rounded to,
+  kernels::Formats declared;
+  const float* dequantized = nullptr;  // unless the kernel has given its own values
+};
+
+// Checks Y = W X in O((M + K) N), against W as the kernel stores it.
 //
-// With a secret vector u, each column must have u'Y = (u'W) X to within what fp32 rounding can
+// With a secret vector u, each column must have u'Y = (u'W) X to within what the declared formats
 // explain. The entries of u have random signs, and sizes from 1 to 2 over their row's norm, so that
 // every output weighs about the same and two wrong ones cannot cancel. The tolerance is
 // statistical: the worst-case bound is so wide that it would pass a product computed in bf16.
 class Checker {
  public:
-  Checker(kernels::MatrixView weights, kernels::Format format, std::uint64_t secret);
+  // Throws a RunFailure if a wrong answer could pass for one in such formats.
+  Checker(const Reference& reference, std::uint64_t secret);
 
   // For a column of X whose RMS is 1.
   [[nodiscard]] double tolerance() const { return tolerance_; }
@@ -34,11 +44,14 @@ class Checker {
                                   std::uint64_t seed) const;
 
  private:
+  void stored_row(std::size_t m, std::span<float> row) const;
+  void require_likeness() const;
   double check_samples(std::span<const float> x, std::span<const float> y,
                        const std::vector<double>& column_rms);
 
   kernels::MatrixView weights_;
-  kernels::Format format_;
+  Reference reference_;
+  bool narrow_;  // in anything but the weights
   kernels::Random random_;
   std::vector<double> u_;
   std::vector<double> u_times_weights_;

@@ -9,6 +9,9 @@
 #include <vector>
 
 #include "agent/protocol/gemm_spec.h"
+#include "agent/protocol/messages.h"
+#include "agent/system/thread_census.h"
+#include "kernels/matrix/formats.h"
 
 // What passes between the gemm runner and its worker.
 namespace labbench::agent::gemm {
@@ -40,12 +43,14 @@ struct Load {
   std::vector<int> cpus;
   std::size_t l1_bytes = 0;
   std::size_t l2_bytes = 0;
+  std::string library;  // of a candidate
 
   void members(auto&& visit) {
     visit("spec", spec);
     visit("cpus", cpus);
     visit("l1_bytes", l1_bytes);
     visit("l2_bytes", l2_bytes);
+    visit("library", library);
   }
 };
 
@@ -53,31 +58,39 @@ struct Loaded {
   std::string code_path;
   std::string library;
   std::string caveat;
+  std::int64_t load_ns = 0;
 
   void members(auto&& visit) {
     visit("code_path", code_path);
     visit("library", library);
     visit("caveat", caveat);
+    visit("load_ns", load_ns);
   }
 };
 
+inline constexpr std::string_view kPrepare = "prepare";
+inline constexpr std::string_view kDequantize = "dequantize";
+inline constexpr std::string_view kCheckWeights = "check_weights";
+inline constexpr std::string_view kDone = "done";
 // The worker has the weights as its first descriptor, and the slots as its second.
-struct Prepare {
-  static constexpr std::string_view kName = "prepare";
-  void members(auto&& /*visit*/) {}
-};
+using Prepare = Signal<kPrepare>;
+using Dequantize = Signal<kDequantize>;      // into the empty file that is its third
+using CheckWeights = Signal<kCheckWeights>;  // that the kernel left them as they were
+using Done = Signal<kDone>;
 
 struct Prepared {
   std::int64_t prepare_ns = 0;
   std::uint64_t stored_weights = 0;
   std::uint64_t weight_bytes = 0;
   double clock_read_ns = 0;
+  kernels::Formats formats;
 
   void members(auto&& visit) {
     visit("prepare_ns", prepare_ns);
     visit("stored_weights", stored_weights);
     visit("weight_bytes", weight_bytes);
     visit("clock_read_ns", clock_read_ns);
+    visit("formats", formats);
   }
 };
 
@@ -96,15 +109,38 @@ struct Call {
 struct Called {
   std::int64_t timed_ns = 0;
   std::int64_t longest_ns = 0;
-  std::int64_t wall_ns = 0;  // with the flushing and copying between the calls
+  std::int64_t wall_ns = 0;          // with the flushing and copying between the calls
+  std::optional<ThreadUse> threads;  // of a candidate, once it has had a call to start them
 
   void members(auto&& visit) {
     visit("timed_ns", timed_ns);
     visit("longest_ns", longest_ns);
     visit("wall_ns", wall_ns);
+    visit("threads", threads);
   }
 };
 
-using Order = std::variant<Load, Prepare, Call>;
+// Prepares the kernel again and again, until it is there so often.
+struct MakeCopies {
+  static constexpr std::string_view kName = "make_copies";
+  std::size_t copies = 1;
+
+  void members(auto&& visit) { visit("copies", copies); }
+};
+
+// Calls back to back, going round the copies and the first slots. The answer is a Turn.
+struct Spin {
+  static constexpr std::string_view kName = "spin";
+  static constexpr std::size_t kMostSlots = 2;  // more would leave X and Y colder than in a turn
+  double seconds = 0;
+  std::size_t slots = 1;
+
+  void members(auto&& visit) {
+    visit("seconds", seconds);
+    visit("slots", slots);
+  }
+};
+
+using Order = std::variant<Load, Prepare, Call, Dequantize, CheckWeights, MakeCopies, Spin>;
 
 }  // namespace labbench::agent::gemm

@@ -1,0 +1,26 @@
+#include "agent/heat/bench.h"
+
+#include <algorithm>
+
+#include "agent/protocol/failure.h"
+
+namespace labbench::agent {
+
+std::string Bench::library_of(const CandidateSpec& candidate) {
+  const auto library =
+      std::ranges::find(candidate.libraries, LABBENCH_ARCH, &CandidateLibrary::arch);
+  if (library == candidate.libraries.end()) {
+    throw RunFailure(Reason::unsupported,
+                     candidate.libraries.empty()
+                         ? "no previous build has been kept yet; change the library, and run again"
+                         : "the candidate has no build for " LABBENCH_ARCH
+                           "; add one, as in library: {" LABBENCH_ARCH ": FILE}");
+  }
+  const DeviceFile file = fingerprints.of(cache_folder ? *cache_folder + "/files/" + library->sha256
+                                                       : host_files.text(library->sha256));
+  if (file.sha256 == library->sha256) return file.path;
+  throw RunFailure(Reason::unsupported,
+                   file.path + " changed while the campaign ran; run it again");
+}
+
+}  // namespace labbench::agent

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/heat/fingerprints.h"
+#include "agent/probe/machine.h"
+#include "agent/protocol/byte_stream.h"
+
+namespace labbench::agent {
+
+// What runners may use of the agent.
+struct Bench {
+  // Where this device has its build of a candidate. Throws an `unsupported` RunFailure.
+  std::string library_of(const CandidateSpec& candidate);
+
+  // From nanoseconds of the steady clock, which all processes share.
+  [[nodiscard]] std::int64_t on_heat_clock(std::int64_t steady_ns) const {
+    return steady_ns - std::chrono::nanoseconds(heat_began.time_since_epoch()).count();
+  }
+
+  Machine machine;
+  std::string worker_program;
+  std::optional<std::string> workdir;
+  std::optional<std::string> cache_folder;
+  Fields host_files;
+  Fingerprints fingerprints;
+  // Of each loaded kernel that was asked about, as finding out takes a worker.
+  std::map<std::string, std::vector<DeviceFile>> known_libraries;
+  Clock::time_point heat_began;
+};
+
+}  // namespace labbench::agent

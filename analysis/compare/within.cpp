@@ -1,0 +1,148 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "analysis/compare/sides.h"
+#include "analysis/tables/run_rows.h"
+
+namespace labbench {
+namespace {
+
+constexpr std::string_view kBaseline = "its baseline: ";
+
+class Comparer {
+ public:
+  Comparer(std::span<const Subject> subjects, const std::string& key, const ComparedMetric& metric)
+      : sides_(sides_of(subjects)),
+        key_(key),
+        metric_(metric),
+        by_sweep_(std::ranges::none_of(subjects, &Subject::is_baseline)) {
+    // A named layer is a shape, and a library picks its own instruction set.
+    ignored_ = {key, key == "layer" ? "shape" : "", key == "kernel" ? "isa" : ""};
+    for (const Side& side : sides_) {
+      if (by_sweep_) baselines_[side.spec().id].push_back(&side);
+      if (side.is_baseline) baselines_[match_key(side.spec(), ignored_)].push_back(&side);
+    }
+  }
+
+  std::vector<Comparison> compare() {
+    for (const Side& side : sides_) {
+      if (side.selected.empty() || side.is_baseline || !identity_of(side.spec()).has(key_))
+        continue;
+      const std::vector<const Side*> partners = partners_of(side);
+      for (const Side* partner : partners) compare(side, *partner);
+      if (!partners.empty() || (by_sweep_ && side.first().is_baseline)) continue;
+      Comparison& alone = comparisons_.emplace_back(Comparison{&side.first()});
+      alone.warn(fmt::format("no baseline differs from it in {} alone", key_));
+    }
+    return std::move(comparisons_);
+  }
+
+ private:
+  std::vector<const Side*> partners_of(const Side& side) {
+    std::vector<const Side*> partners;
+    if (by_sweep_) {
+      for (const std::string& id : side.first().record->baselines) {
+        std::ranges::copy(baselines_[id], std::back_inserter(partners));
+      }
+      return partners;
+    }
+    partners = baselines_[match_key(side.spec(), ignored_)];
+    if (key_ != "kernel") return partners;
+    const auto isa_of = [](const Side* it) { return it->spec().parameters.text("isa"); };
+    const bool has_twin = std::ranges::count(partners, isa_of(&side), isa_of) > 0;
+    std::erase_if(partners, [&](const Side* partner) {
+      return isa_of(partner) != isa_of(&side) &&
+             (has_twin || (isa_of(partner) != "auto" && isa_of(&side) != "auto"));
+    });
+    return partners;
+  }
+
+  void compare(const Side& side, const Side& baseline) {
+    const bool took_turns = std::ranges::any_of(side.repeats, [&](const auto& repeat) {
+      const auto other = baseline.repeats.find(repeat.first);
+      return other != baseline.repeats.end() &&
+             (shared_heat(*repeat.second->record, *other->second->record) ||
+              failed_meeting(*repeat.second->record, *other->second->record));
+    });
+    if (!took_turns) return pair_by_repeat(side, baseline);
+    for (const auto& [repeat, run] : side.repeats) {
+      if (side.selected.contains(repeat) && baseline.repeats.contains(repeat))
+        pair_by_round(*run, *baseline.repeats.at(repeat));
+    }
+  }
+
+  Comparison& add(const Entry& run, const Entry& baseline) {
+    const Fields identity = identity_of(baseline.record->spec);
+    return comparisons_.emplace_back(Comparison{&run, &baseline, to_text(*identity.find(key_))});
+  }
+
+  void conclude(Comparison& comparison, const Scores& scores, const char* method) const {
+    if (scores.run.empty()) {
+      return comparison.warn(
+          why_no_value(*comparison.run->record, *comparison.baseline->record, metric_));
+    }
+    comparison.contrast = paired_contrast(scores.differences());
+    comparison.method = method;
+    comparison.units = scores.run.size();
+    set_values(comparison, scores, metric_);
+  }
+
+  void pair_by_round(const Entry& run, const Entry& baseline) {
+    Comparison& comparison = add(run, baseline);
+    if (comparison.lacks(run, "") || comparison.lacks(baseline, kBaseline)) return;
+    const auto pair = shared_heat(*run.record, *baseline.record);
+    if (!pair) {
+      comparison.is_whole = false;
+      return comparison.warn(why_no_shared_heat(*run.record, *baseline.record));
+    }
+    comparison.add_warnings_of(*run.record, *pair->run, "");
+    comparison.add_warnings_of(*baseline.record, *pair->baseline, kBaseline);
+    conclude(comparison, paired_scores(*run.record, *baseline.record, *pair, metric_), "rounds");
+    if (comparison.units == 1) comparison.warn("one round shows no noise; raise `rounds`");
+  }
+
+  void pair_by_repeat(const Side& side, const Side& baseline) {
+    Comparison& comparison = add(side.first(), baseline.first());
+    comparison.over_repeats = true;
+    const auto ours = usable_repeats(side, "", comparison);
+    const auto theirs = usable_repeats(baseline, kBaseline, comparison);
+    if (ours.empty() || theirs.empty()) return;
+    Scores scores;
+    for (const auto& [repeat, run] : ours) {
+      const auto score = mean_score(*run, metric_);
+      const auto other =
+          theirs.contains(repeat) ? mean_score(*theirs.at(repeat), metric_) : std::nullopt;
+      if (!score || !other) continue;
+      scores.run.push_back(*score);
+      scores.baseline.push_back(*other);
+    }
+    conclude(comparison, scores, "repeats");
+    if (comparison.units != 1) return;
+    comparison.warn(
+        "the two never took turns, and one repeat does not show how far heats differ; set "
+        "`repeats: 5`, or " +
+        (key_ == "device"   ? "put the devices in one `group`"
+         : key_ == "kernel" ? "make one the sweep's `baseline` and run it again"
+         : key_ == "argv"   ? "make them one sweep whose `with` axis is in `interleave`"
+                            : "add " + (key_ == "layer" ? "shape" : key_) + " to `interleave`"));
+  }
+
+  std::vector<Side> sides_;
+  std::string key_;
+  ComparedMetric metric_;
+  bool by_sweep_;
+  std::set<std::string> ignored_;
+  std::unordered_map<std::string, std::vector<const Side*>> baselines_;  // by id, or by match_key
+  std::vector<Comparison> comparisons_;
+};
+
+}  // namespace
+
+std::vector<Comparison> compare_within(std::span<const Subject> subjects, const std::string& key,
+                                       const ComparedMetric& metric) {
+  return Comparer(subjects, key, metric).compare();
+}
+
+}  // namespace labbench

@@ -1,0 +1,103 @@
+#include "kernels/candidate/candidate.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <string>
+
+#include "kernels/candidate/labbench_candidate.h"
+#include "kernels/vendor/shared_library.h"
+
+namespace labbench::kernels {
+namespace {
+
+labbench_prepare_function* entry_point(const Outside& outside) {
+  const SharedLibrary library(outside.library,
+                              "build it for this device, and name the folders of what it links in "
+                              "the device's env: {LD_LIBRARY_PATH: ...}");
+  try {
+    return library.function<labbench_prepare_function>(outside.symbol);
+  } catch (const Unsupported&) {
+    throw Unsupported("the library exports no function " + outside.symbol +
+                      "; check `symbol`, and in C++ declare it extern \"C\"");
+  }
+}
+
+std::string format_name(const char* declared) {
+  std::string name = std::string(declared == nullptr ? "fp32" : declared).substr(0, 40);
+  std::ranges::transform(name, name.begin(), [](unsigned char it) { return std::tolower(it); });
+  return name;
+}
+
+void require(bool rule, const std::string& otherwise) {
+  if (!rule) throw std::runtime_error("the candidate's plan " + otherwise);
+}
+
+class Candidate final : public Gemm {
+ public:
+  Candidate(MatrixView weights, const Setup& setup)
+      : options_(setup.outside.options), problem_{weights.rows,          weights.columns,
+                                                  setup.batch,           weights.data,
+                                                  setup.threads,         options_.c_str(),
+                                                  setup.caches.l1_bytes, setup.caches.l2_bytes} {
+    if (const char* refusal = entry_point(setup.outside)(&problem_, &plan())) {
+      throw Unsupported(std::string("the candidate declines: ") + refusal);
+    }
+    require(plan().version == LABBENCH_CANDIDATE_VERSION,
+            "has version " + std::to_string(plan().version) + ", and this labbench takes " +
+                std::to_string(LABBENCH_CANDIDATE_VERSION) +
+                "; set plan->version = LABBENCH_CANDIDATE_VERSION from its header");
+    require(plan().run != nullptr, "has no `run`");
+    formats_ = {format_name(plan().weight_format), format_name(plan().activation_format),
+                format_name(plan().accumulator_format), format_name(plan().output_format)};
+    for (const std::string& name : {formats_.activations, formats_.accumulator, formats_.output}) {
+      require(unit_roundoff(name).has_value(), "names the unknown format \"" + name + "\"");
+    }
+    require(formats_.weights == "fp32" || (plan().dequantize != nullptr && plan().stored_bytes > 0),
+            "has " + formats_.weights + " weights, and so needs `stored_bytes` and `dequantize`");
+  }
+
+  void run(const float* x, float* y) override { plan().run(plan().state, x, y); }
+
+  [[nodiscard]] Footprint footprint() const override {
+    const labbench_plan& it = room_.plan;
+    const std::uint64_t stored =
+        it.stored_weights > 0 ? it.stored_weights : std::uint64_t{problem_.m} * problem_.k;
+    return {stored, it.stored_bytes > 0 ? it.stored_bytes : stored * sizeof(float)};
+  }
+
+  [[nodiscard]] Formats formats() const override { return formats_; }
+
+  void dequantize(std::span<float> weights) override {
+    plan().dequantize(plan().state, weights.data());
+  }
+
+ private:
+  labbench_plan& plan() { return room_.plan; }
+
+  std::string options_;
+  labbench_problem problem_;
+  // A library that was built with a later header writes a longer plan, before it can be refused.
+  struct {
+    labbench_plan plan;
+    char later_members[1024];
+  } room_{};
+  Formats formats_;
+};
+
+}  // namespace
+
+Backend load_candidate(const Setup& setup) {
+  // Libraries that it links read these as they load, and would start a thread for every core.
+  for (const char* name : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}) {
+    setenv(name, std::to_string(setup.threads).c_str(), 1);
+  }
+  entry_point(setup.outside);
+  return {.code_path = setup.outside.symbol};
+}
+
+std::unique_ptr<Gemm> prepare_candidate(MatrixView weights, const Setup& setup) {
+  return std::make_unique<Candidate>(weights, setup);
+}
+
+}  // namespace labbench::kernels
