@@ -15,8 +15,10 @@ target_compile_definitions(labbench_protocol PUBLIC
 
 add_library(labbench_agent STATIC
   heat/bench.cpp
+  heat/conditioned.cpp
   heat/fingerprints.cpp
   heat/heat.cpp
+  heat/metered.cpp
   heat/runner.cpp
   heat/waves.cpp
   heat/worker.cpp
@@ -24,7 +26,17 @@ add_library(labbench_agent STATIC
   probe/cgroup.cpp
   probe/machine.cpp
   probe/topology.cpp
+  sensors/cpu_files.cpp
+  sensors/hwmon.cpp
+  sensors/nvml.cpp
+  sensors/rapl.cpp
+  sensors/raspberry_pi.cpp
+  sensors/sampler.cpp
+  sensors/sensors.cpp
   server.cpp
+  state/cpufreq.cpp
+  state/journal.cpp
+  state/page_cache.cpp
   system/affinity.cpp
   system/cache_flush.cpp
   system/child_process.cpp

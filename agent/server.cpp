@@ -4,8 +4,10 @@
 
 #include "agent/heat/heat.h"
 #include "agent/heat/waves.h"
+#include "agent/heat/wrappers.h"
 #include "agent/host_link.h"
 #include "agent/protocol/messages.h"
+#include "agent/state/journal.h"
 #include "agent/system/machine_lock.h"
 #include "agent/system/this_process.h"
 #include "agent/workloads/workloads.h"
@@ -43,6 +45,7 @@ class Server {
     if (expanded.size() > 0) environment.variables_sha256 = hash.finish();
     bench_.cache_folder = hello.cache_folder;
     bench_.host_files = hello.host_files;
+    restore_what_was_left();
     reply(Welcome{environment, bench_.machine.id()});
   }
 
@@ -62,15 +65,24 @@ class Server {
     reply(std::move(inspection));
   }
 
+  void operator()(const ListSensors& /*request*/) {
+    reply(
+        SensorList{find_sensors(system_root(), {bench_.machine.cpus_for({}), true, true}).facts()});
+  }
+
   void operator()(const OpenHeat& open) {
     (*this)(CloseHeat{});
     lock_.emplace([&] { reply(Waiting{}); });
+    restore_settings(system_root());
+    bench_.machine_lock = lock_->descriptor();
+    bench_.heat_began = Clock::now();
     std::vector<std::unique_ptr<Runner>> runners;
     runners.reserve(open.runs.size());
     for (const RunSpec& spec : open.runs) runners.push_back(runner_for(spec));
     heat_.emplace(std::move(runners), open.order_seed, open.round_s,
                   bench_.machine.available_memory_bytes(),
-                  [this] { return bench_.machine.stalls(); });
+                  Heat::Gauges{[this] { return bench_.machine.stalls(); },
+                               [this] { return bench_.machine.cpu_load(); }, bench_.heat_began});
     reply(HeatOpened{});
   }
 
@@ -86,8 +98,22 @@ class Server {
  private:
   void reply(const Reply& message) { host_.send(message); }
 
+  // Even if this agent then has nothing to measure. A journal whose agent lives is not left.
+  static void restore_what_was_left() {
+    struct InUse {};
+    try {
+      if (!has_journal(system_root())) return;
+      const MachineLock lock([] { throw InUse(); });
+      restore_settings(system_root());
+    } catch (const InUse&) {
+      return;
+    }
+  }
+
   std::unique_ptr<Runner> runner_for(const RunSpec& spec) {
-    return workload_named(spec.workload).make_runner(spec, bench_);
+    return conditioned(
+        metered(workload_named(spec.workload).make_runner(spec, bench_), spec, bench_), spec,
+        bench_);
   }
 
   HostLink& host_;

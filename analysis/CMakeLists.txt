@@ -1,4 +1,6 @@
 add_library(labbench_analysis STATIC
+  audit/audit.cpp
+  audit/replication.cpp
   command_metrics.cpp
   compare/between.cpp
   compare/contrast.cpp

@@ -81,10 +81,7 @@ Joules joules_of(const Measurement& measurement, const SensorFacts& sensors, con
 }
 
 std::string why_no_meter(const RunSpec& spec, const std::optional<SensorFacts>& sensors) {
-  if (const Value* setting = spec.parameters.find("sensors");
-      setting != nullptr && *setting == Value("off")) {
-    return "sensors are off";
-  }
+  if (spec.parameters.is("sensors", "off")) return "sensors are off";
   if (sensors && !sensors->gaps.empty()) return fmt::format("{}", fmt::join(sensors->gaps, "; "));
   return spec.command ? "the device has no power sensor"
                       : "the device has no power sensor that covers its CPU";

@@ -70,9 +70,11 @@ Power mean_power(const SensorFacts& sensors, std::size_t channel, const Trace& t
     return {.lack = fmt::format("the work is too short for {}, which needs {}", sensor.name,
                                 duration_text(least_s))};
   }
+  // Where the load starts and ends between two samples, each end can be out by half a period.
+  const std::size_t least_samples = kLeastPowerSamples * (window.is_steady ? 1 : 4);
   const auto inside = static_cast<std::size_t>(std::ranges::count_if(readings, is_inside));
   if (covered_s < window_s * (window.is_steady ? 0.5 : 0.99) ||
-      (!is_counter && inside < kLeastPowerSamples)) {
+      (!is_counter && inside < least_samples)) {
     return {.lack =
                 fmt::format("{} gave too few usable samples; raise sample_hz, or lengthen the work",
                             sensor.name)};

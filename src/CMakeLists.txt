@@ -1,4 +1,5 @@
 add_library(labbench_host STATIC
+  audit/claim_file.cpp
   campaign/agent_link.cpp
   campaign/campaign.cpp
   campaign/device_work.cpp
@@ -24,6 +25,7 @@ add_library(labbench_host STATIC
   sweep/selection.cpp
   sweep/shelf.cpp
   sweep/ssh_access.cpp
+  sweep/state_rules.cpp
   sweep/sweep.cpp
   sweep/sweep_file.cpp
   sweep/values.cpp
@@ -53,6 +55,7 @@ file(READ ${starter_file} starter)
 file(CONFIGURE OUTPUT starter.inc CONTENT "R\"yaml(@starter@)yaml\"\n" @ONLY)
 
 add_executable(labbench
+  cli/audit.cpp
   cli/compare.cpp
   cli/doctor.cpp
   cli/init.cpp

@@ -15,6 +15,10 @@ add_library(disk_faults MODULE fakes/disk_faults.cpp)
 target_compile_options(disk_faults PRIVATE -fno-sanitize=all)
 target_link_options(disk_faults PRIVATE -fno-sanitize=all)
 
+add_library(fake_nvml MODULE fakes/nvml.cpp)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
+add_library(power_supply MODULE fakes/power_supply.cpp)
+add_library(videocore MODULE fakes/videocore.cpp)
 add_library(gallery MODULE candidates/cheats.cpp candidates/gallery.cpp candidates/honest.cpp)
 target_link_libraries(gallery PRIVATE Threads::Threads)
 add_executable(neighbour fakes/neighbour.cpp)
@@ -37,16 +41,23 @@ add_executable(labbench-tests
   agent/heat_test.cpp
   agent/machine_test.cpp
   agent/protocol_test.cpp
+  agent/sensors_test.cpp
+  analysis/compare_test.cpp
   analysis/metrics_test.cpp
   analysis/statistics_test.cpp
   analysis/tables_test.cpp
+  end_to_end/audit_test.cpp
   end_to_end/bench.cpp
+  end_to_end/candidate_test.cpp
   end_to_end/cluster_test.cpp
   end_to_end/command_test.cpp
+  end_to_end/compare_test.cpp
+  end_to_end/machine_state_test.cpp
   end_to_end/prefix_test.cpp
   end_to_end/resume_test.cpp
   end_to_end/run_test.cpp
   end_to_end/seeded_faults_test.cpp
+  end_to_end/sensors_test.cpp
   end_to_end/ssh_test.cpp
   end_to_end/worker_faults_test.cpp
   end_to_end/workspace.cpp
@@ -67,7 +78,7 @@ target_compile_definitions(labbench-tests PRIVATE
   LABBENCH_SANITIZED=${sanitized})
 target_compile_options(labbench-tests PRIVATE -O0)
 target_precompile_headers(labbench-tests PRIVATE <gtest/gtest.h> <filesystem> <algorithm>)
-add_dependencies(labbench-tests labbench fake_openblas disk_faults gallery relay)
+add_dependencies(labbench-tests labbench fake_openblas fake_nvml disk_faults gallery power_supply relay videocore)
 include(GoogleTest)
 gtest_discover_tests(labbench-tests TEST_FILTER -Cluster* PROPERTIES TIMEOUT 400)
 if(NOT LABBENCH_SANITIZERS)

@@ -23,4 +23,13 @@ std::string Bench::library_of(const CandidateSpec& candidate) {
                    file.path + " changed while the campaign ran; run it again");
 }
 
+const Sensors& Bench::sensors_for(const RunSpec& spec) {
+  const bool is_program = spec.command.has_value();
+  const Watched watched{is_program ? machine.cores_for(spec) : machine.cpus_for(spec), !is_program,
+                        is_program};
+  const std::string key = spec.workload + " " + cpu_list_text(watched.cpus);
+  if (!known_sensors.contains(key)) known_sensors[key] = find_sensors(system_root(), watched);
+  return known_sensors[key];
+}
+
 }  // namespace labbench::agent

@@ -8,6 +8,8 @@
 #include "agent/heat/fingerprints.h"
 #include "agent/probe/machine.h"
 #include "agent/protocol/byte_stream.h"
+#include "agent/sensors/sensors.h"
+#include "agent/system/files.h"
 
 namespace labbench::agent {
 
@@ -15,6 +17,9 @@ namespace labbench::agent {
 struct Bench {
   // Where this device has its build of a candidate. Throws an `unsupported` RunFailure.
   std::string library_of(const CandidateSpec& candidate);
+
+  // Found when first asked for.
+  const Sensors& sensors_for(const RunSpec& spec);
 
   // From nanoseconds of the steady clock, which all processes share.
   [[nodiscard]] std::int64_t on_heat_clock(std::int64_t steady_ns) const {
@@ -29,7 +34,9 @@ struct Bench {
   Fingerprints fingerprints;
   // Of each loaded kernel that was asked about, as finding out takes a worker.
   std::map<std::string, std::vector<DeviceFile>> known_libraries;
+  std::map<std::string, Sensors> known_sensors;
   Clock::time_point heat_began;
+  int machine_lock = -1;  // its descriptor, during a heat
 };
 
 }  // namespace labbench::agent

@@ -20,14 +20,14 @@ void Heat::attempt(std::size_t run, const Step& step) {
 }
 
 Heat::Heat(std::vector<std::unique_ptr<Runner>> runners, std::uint64_t order_seed, double round_s,
-           double available_bytes, std::function<Stalls()> read_stalls)
+           double available_bytes, Gauges gauges)
     : runners_(std::move(runners)),
       needs_(runners_.size()),
       failures_(runners_.size()),
       random_(order_seed, 0),
       round_s_(round_s),
       available_bytes_(available_bytes),
-      read_stalls_(std::move(read_stalls)) {
+      gauges_(std::move(gauges)) {
   for (std::size_t run = 0; run < runners_.size(); ++run) {
     attempt(run, [&](Runner& runner) {
       needs_[run] = runner.memory_need();
@@ -66,6 +66,7 @@ RoundDone Heat::run_round() {
 }
 
 void Heat::run_wave(std::vector<std::size_t> wave, std::optional<int> number, RoundDone& done) {
+  const CpuLoad earlier = gauges_.cpu_load();
   double longest_turn_s = 0;
   for (const std::size_t run : wave) {
     attempt(run, [&](Runner& runner) {
@@ -79,14 +80,21 @@ void Heat::run_wave(std::vector<std::size_t> wave, std::optional<int> number, Ro
     for (const std::size_t run : wave) {
       attempt(run, [&](Runner& runner) {
         Round& round = *done.results[run].round;
-        const Stalls before = read_stalls_();
-        runner.take_turn(nanoseconds_since(began_), round);
-        add_gain(round.stalls.value(), before, read_stalls_());
+        const Stalls before = gauges_.stalls();
+        runner.take_turn(nanoseconds_since(gauges_.began), round);
+        add_gain(round.stalls.value(), before, gauges_.stalls());
       });
     }
   }
   for (const std::size_t run : wave) {
     attempt(run, [&](Runner& runner) { runner.finish(*done.results[run].round); });
+  }
+  // A worker's CPU time is known only once it has ended.
+  const CpuLoad now = gauges_.cpu_load();
+  for (const std::size_t run : wave) {
+    if (failures_[run]) continue;
+    done.results[run].round->cpu_load = {
+        now.wall_ns - earlier.wall_ns, now.busy_ns - earlier.busy_ns, now.own_ns - earlier.own_ns};
   }
 }
 

@@ -19,8 +19,15 @@ namespace labbench::agent {
 // memory together, a round is split into waves, shuffled too; rounds can still be paired.
 class Heat {
  public:
+  // The heat's clock, and the machine's counters as they stand.
+  struct Gauges {
+    std::function<Stalls()> stalls;
+    std::function<CpuLoad()> cpu_load;
+    Clock::time_point began = Clock::now();
+  };
+
   Heat(std::vector<std::unique_ptr<Runner>> runners, std::uint64_t order_seed, double round_s,
-       double available_bytes, std::function<Stalls()> read_stalls);
+       double available_bytes, Gauges gauges);
 
   RoundDone run_round();
 
@@ -38,9 +45,8 @@ class Heat {
   kernels::Random random_;
   double round_s_;
   double available_bytes_;
-  std::function<Stalls()> read_stalls_;
+  Gauges gauges_;
   bool first_round_ = true;
-  Clock::time_point began_ = Clock::now();
 };
 
 }  // namespace labbench::agent

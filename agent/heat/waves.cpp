@@ -35,8 +35,8 @@ std::vector<std::vector<std::size_t>> split_into_waves(const std::vector<MemoryN
     const auto cost = [&] {
       return need.own_bytes + (shared.contains(need.shared_key) ? 0 : need.shared_bytes);
     };
-    if (waves.empty() || waves.back().size() == kMostWorkers ||
-        used + cost() > available_bytes * kUsableShare) {
+    if (waves.empty() || need.alone || needs[waves.back().back()].alone ||
+        waves.back().size() == kMostWorkers || used + cost() > available_bytes * kUsableShare) {
       waves.emplace_back();
       shared.clear();
       used = 0;

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "agent/protocol/byte_stream.h"
+#include "agent/protocol/failure.h"
 #include "agent/protocol/sha256.h"
 #include "agent/system/files.h"
 #include "agent/system/this_process.h"
@@ -61,6 +62,20 @@ std::optional<std::string> chosen_option(const std::string& options) {
   return options.substr(open + 1, options.find(']') - open - 1);
 }
 
+// Of "cpu user nice system idle iowait irq softirq steal ...".
+std::optional<std::int64_t> cpu_time_in(const std::filesystem::path& root,
+                                        std::initializer_list<std::size_t> columns) {
+  std::string line;
+  std::getline(std::ifstream(root / "proc/stat"), line);
+  const auto words = split(line, ' ');
+  std::int64_t ticks = 0;
+  for (const std::size_t column : columns) {
+    if (column >= words.size()) return std::nullopt;
+    ticks += leading_number<std::int64_t>(words[column]).value_or(0);
+  }
+  return ticks * kTickNs;
+}
+
 }  // namespace
 
 Machine::Machine(const std::filesystem::path& root, const std::vector<int>& allowed_cpus)
@@ -102,15 +117,30 @@ Environment Machine::environment() const {
   };
 }
 
-std::vector<int> Machine::cpus_for(const RunSpec& spec) const {
-  if (const auto* count = std::get_if<std::int64_t>(spec.parameters.find("threads"))) {
-    return topology_.place(static_cast<std::size_t>(*count));
+std::vector<int> Machine::cores_for(const RunSpec& spec) const {
+  if (!spec.parameters.has("cores")) return allowed_cpus_;
+  const std::string& wanted = spec.parameters.text("cores");
+  for (const CoreKind& kind : topology_.core_kinds()) {
+    if (kind.name == wanted) return parse_cpu_list(kind.cpus);
   }
-  std::size_t threads = topology_.cpu_count();
+  std::vector<int> cpus = parse_cpu_list(wanted);
+  if (!cpus.empty() && std::ranges::includes(allowed_cpus_, cpus)) return cpus;
+  throw RunFailure(Reason::unsupported, (cpus.empty() ? "the device shows no " + wanted + " cores"
+                                                      : "cores " + wanted + " are not all there") +
+                                            "; `cores` can list CPUs from " +
+                                            cpu_list_text(allowed_cpus_));
+}
+
+std::vector<int> Machine::cpus_for(const RunSpec& spec) const {
+  const std::vector<int> cores = cores_for(spec);
+  if (const auto* count = std::get_if<std::int64_t>(spec.parameters.find("threads"))) {
+    return topology_.place(static_cast<std::size_t>(*count), cores);
+  }
+  std::size_t threads = cores.size();
   if (const auto& quota = cgroup_.cpu_quota()) {
     threads = std::clamp<std::size_t>(static_cast<std::size_t>(quota->cores), 1, threads);
   }
-  return topology_.place(threads);
+  return topology_.place(threads, cores);
 }
 
 double Machine::available_memory_bytes() const {
@@ -131,14 +161,12 @@ std::optional<double> Machine::quota_period_s() const {
 Stalls Machine::stalls() const {
   Stalls counters{nanoseconds_since({})};
   cgroup_.read_throttling(counters);
-  // "cpu  user nice system idle iowait irq softirq steal ...", in hundredths of a second.
-  std::string line;
-  std::getline(std::ifstream(root_ / "proc/stat"), line);
-  const auto words = split(line, ' ');
-  if (const auto ticks = words.size() > 8 ? leading_number(words[8]) : std::nullopt) {
-    counters.steal_ns = *ticks * 10'000'000;
-  }
+  counters.steal_ns = cpu_time_in(root_, {8});
   return counters;
+}
+
+CpuLoad Machine::cpu_load() const {
+  return {nanoseconds_since({}), cpu_time_in(root_, {1, 2, 3}).value_or(0), family_cpu_time_ns()};
 }
 
 std::string Machine::id() const { return read_text(root_ / "proc/sys/kernel/random/boot_id"); }

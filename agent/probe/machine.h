@@ -20,6 +20,8 @@ class Machine {
   [[nodiscard]] Environment environment() const;
   [[nodiscard]] const Topology& topology() const { return topology_; }
 
+  // Those that the run may use. Throws an `unsupported` RunFailure if it names others.
+  [[nodiscard]] std::vector<int> cores_for(const RunSpec& spec) const;
   // A CPU for each of the run's threads. "all" respects affinity and quota; a number is never cut.
   [[nodiscard]] std::vector<int> cpus_for(const RunSpec& spec) const;
 
@@ -30,6 +32,7 @@ class Machine {
   [[nodiscard]] std::optional<double> quota_period_s() const;
   // The counters as they stand now.
   [[nodiscard]] Stalls stalls() const;
+  [[nodiscard]] CpuLoad cpu_load() const;
 
   // Changes with every boot, and is the same in all containers.
   [[nodiscard]] std::string id() const;

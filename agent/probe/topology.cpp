@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::uint64_t read_number(const fs::path& file) {
+std::uint64_t number_or_zero(const fs::path& file) {
   return leading_number(read_text(file)).value_or(0);
 }
 
@@ -21,43 +21,21 @@ bool contains(const std::vector<int>& cpus, int cpu) {
 
 }  // namespace
 
-std::vector<int> parse_cpu_list(std::string_view text) {
-  std::vector<int> cpus;
-  for (const std::string_view range : split(text, ',')) {
-    const auto first = leading_number(range);
-    const auto last = leading_number(range.substr(range.find('-') + 1));
-    if (!first || !last) continue;
-    for (auto cpu = *first; cpu <= *last; ++cpu) cpus.push_back(static_cast<int>(cpu));
-  }
-  return cpus;
-}
-
-std::string cpu_list_text(const std::vector<int>& rising_cpus) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < rising_cpus.size(); first = ++last) {
-    while (last + 1 < rising_cpus.size() && rising_cpus[last + 1] == rising_cpus[last] + 1) ++last;
-    if (first > 0) text += ',';
-    text += std::to_string(rising_cpus[first]);
-    if (last > first) text.append("-").append(std::to_string(rising_cpus[last]));
-  }
-  return text;
-}
-
 Topology::Cpu Topology::read_cpu(const fs::path& root, int number,
                                  const std::vector<int>& allowed) {
-  const fs::path folder = root / "sys/devices/system/cpu" / ("cpu" + std::to_string(number));
+  const fs::path folder = cpu_folder(root, number);
   Cpu cpu{.number = number, .core = number};
   for (const int sibling : parse_cpu_list(read_text(folder / "topology/thread_siblings_list"))) {
     cpu.core = std::min(cpu.core, sibling);
     if (sibling < number && contains(allowed, sibling)) ++cpu.sibling;
   }
-  cpu.max_khz = read_number(folder / "cpufreq/cpuinfo_max_freq");
+  cpu.max_khz = number_or_zero(folder / "cpufreq/cpuinfo_max_freq");
   cpu.speed = leading_number(read_text(folder / "cpu_capacity")).value_or(cpu.max_khz);
   std::error_code absent;
   for (const auto& index : fs::directory_iterator(folder / "cache", absent)) {
-    const std::uint64_t bytes = read_number(index.path() / "size") * 1024;
+    const std::uint64_t bytes = number_or_zero(index.path() / "size") * 1024;
     if (bytes == 0 || read_text(index.path() / "type") == "Instruction") continue;
-    cpu.caches.push_back({static_cast<int>(read_number(index.path() / "level")), bytes,
+    cpu.caches.push_back({static_cast<int>(number_or_zero(index.path() / "level")), bytes,
                           parse_cpu_list(read_text(index.path() / "shared_cpu_list"))});
   }
   return cpu;
@@ -78,8 +56,10 @@ void Topology::mark_efficiency_cores(const fs::path& root) {
   }
 }
 
-std::vector<int> Topology::place(std::size_t threads) const {
+std::vector<int> Topology::place(std::size_t threads, const std::vector<int>& among) const {
   std::vector<Cpu> order = cpus_;
+  std::erase_if(order,
+                [&](const Cpu& cpu) { return !among.empty() && !contains(among, cpu.number); });
   std::ranges::sort(order, {}, [](const Cpu& cpu) {
     return std::tuple(cpu.sibling, cpu.efficiency, cpu.core == 0, cpu.number);
   });
@@ -105,7 +85,7 @@ std::map<int, std::uint64_t> Topology::cache_capacity(const std::vector<int>& cp
 }
 
 kernels::CacheSizes Topology::caches_per_thread(const std::vector<int>& cpus) const {
-  const std::size_t sharers = std::min(cpus.size(), cpus_.size());
+  const std::size_t sharers = std::set(cpus.begin(), cpus.end()).size();
   kernels::CacheSizes sizes;
   for (const auto& [level, bytes] : cache_capacity(cpus)) {
     if (level == 1) sizes.l1_bytes = static_cast<std::size_t>(bytes / sharers);

@@ -7,14 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/protocol/cpu_list.h"
 #include "agent/protocol/environment.h"
 #include "kernels/kernel.h"
 
 namespace labbench::agent {
-
-// Between "0-3,8" and the numbers.
-std::vector<int> parse_cpu_list(std::string_view text);
-std::string cpu_list_text(const std::vector<int>& rising_cpus);
 
 // The CPUs that the agent may use, and their caches, as sysfs below `root` describes them.
 // Whatever it does not say is left out, and never guessed.
@@ -22,11 +19,11 @@ class Topology {
  public:
   Topology(const std::filesystem::path& root, const std::vector<int>& allowed);
 
-  [[nodiscard]] std::size_t cpu_count() const { return cpus_.size(); }
-
   // A CPU for each thread: whole cores before their second hardware threads, fast cores before
-  // slow ones, and CPU 0's core, which takes most interrupts, last of its kind.
-  [[nodiscard]] std::vector<int> place(std::size_t threads) const;
+  // slow ones, and CPU 0's core, which takes most interrupts, last of its kind. An empty `among`
+  // means all.
+  [[nodiscard]] std::vector<int> place(std::size_t threads,
+                                       const std::vector<int>& among = {}) const;
 
   // For each level, the total size of the caches that these CPUs use.
   [[nodiscard]] std::map<int, std::uint64_t> cache_capacity(const std::vector<int>& cpus) const;

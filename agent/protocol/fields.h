@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +27,12 @@ class Fields {
 
   [[nodiscard]] const Value* find(std::string_view name) const;
   [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
+  [[nodiscard]] bool is(std::string_view name, const Value& value) const {
+    return has(name) && *find(name) == value;
+  }
+  [[nodiscard]] std::optional<double> number_if_set(std::string_view name) const {
+    return has(name) ? std::optional(number(name)) : std::nullopt;
+  }
 
   // These throw std::runtime_error if the field is absent or of another type.
   [[nodiscard]] std::int64_t integer(std::string_view name) const;

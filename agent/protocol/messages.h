@@ -15,7 +15,7 @@
 // A campaign's conversation with one agent. The host asks and the agent answers:
 //
 //   Hello -> Welcome
-//   Inspect -> Inspection
+//   Inspect -> Inspection;  ListSensors -> SensorList
 //   OpenHeat -> Waiting..., HeatOpened;  RunRound -> RoundDone, as often as needed;  CloseHeat
 //
 // Both sides also send Heartbeats. The agent ends when the stream does, or falls silent.
@@ -106,11 +106,20 @@ inline constexpr std::string_view kHeatOpened = "heat_opened";
 inline constexpr std::string_view kRunRound = "run_round";
 inline constexpr std::string_view kCloseHeat = "close_heat";
 inline constexpr std::string_view kHeartbeat = "heartbeat";
+inline constexpr std::string_view kListSensors = "list_sensors";
+using ListSensors = Signal<kListSensors>;
 using Heartbeat = Signal<kHeartbeat>;
 using Waiting = Signal<kWaiting>;  // another agent is measuring on this machine
 using HeatOpened = Signal<kHeatOpened>;
 using RunRound = Signal<kRunRound>;
 using CloseHeat = Signal<kCloseHeat>;
+
+struct SensorList {
+  static constexpr std::string_view kName = "sensor_list";
+  SensorFacts sensors;
+
+  void members(auto&& visit) { visit("sensors", sensors); }
+};
 
 // Has a round or a failure. A run that has failed sits out the rest of its heat.
 struct RunResult {
@@ -132,9 +141,10 @@ struct RoundDone {
   void members(auto&& visit) { visit("results", results); }
 };
 
-using Request = std::variant<Hello, Inspect, OpenHeat, RunRound, CloseHeat, Heartbeat>;
+using Request = std::variant<Hello, Inspect, ListSensors, OpenHeat, RunRound, CloseHeat, Heartbeat>;
 // A Failure is the agent's own, and its last word.
-using Reply = std::variant<Welcome, Inspection, Waiting, HeatOpened, RoundDone, Heartbeat, Failure>;
+using Reply = std::variant<Welcome, Inspection, SensorList, Waiting, HeatOpened, RoundDone,
+                           Heartbeat, Failure>;
 
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +13,9 @@
 namespace labbench {
 
 inline constexpr std::string_view kRoofWorkload = "roof";
+// Those that a roof depends on.
+inline constexpr std::array<std::string_view, 4> kRoofParameters{"threads", "cores", "governor",
+                                                                 "frequency"};
 
 // One build of a candidate.
 struct CandidateLibrary {

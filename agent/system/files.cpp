@@ -1,5 +1,7 @@
 #include "agent/system/files.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -9,6 +11,26 @@ std::string read_text(const std::filesystem::path& file) {
   std::ostringstream text;
   text << std::ifstream(file).rdbuf();
   return std::string(trimmed(text.view()));
+}
+
+std::filesystem::path system_root() {
+  const char* root = std::getenv("LABBENCH_SYSTEM_ROOT");
+  return root == nullptr || *root == 0 ? "/" : std::filesystem::absolute(root);
+}
+
+std::filesystem::path cpu_folder(const std::filesystem::path& root, int cpu) {
+  return root / "sys/devices/system/cpu" / ("cpu" + std::to_string(cpu));
+}
+
+std::vector<std::filesystem::path> entries_named(const std::filesystem::path& folder,
+                                                 std::string_view prefix) {
+  std::vector<std::filesystem::path> entries;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    if (entry.path().filename().string().starts_with(prefix)) entries.push_back(entry.path());
+  }
+  std::ranges::sort(entries);
+  return entries;
 }
 
 std::string_view value_of(std::string_view text, std::string_view key) {

@@ -13,6 +13,8 @@ class MachineLock {
   // Calls `on_waiting` once if the lock stays taken, and waits for it.
   explicit MachineLock(const std::function<void()>& on_waiting);
 
+  [[nodiscard]] int descriptor() const { return socket_.get(); }
+
  private:
   Descriptor socket_;
 };

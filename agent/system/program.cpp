@@ -78,7 +78,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
   ProgramEnd end;
   std::thread collector(collect, output.first.get(), complaints.first.get(), ended.first.get(),
                         std::ref(end));
-  const auto start = Clock::now();
+  end.start_ns = nanoseconds_since({});
   const pid_t pid = fork();
   if (pid == 0) {
     std::signal(SIGPIPE, SIG_DFL);
@@ -95,7 +95,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
   rusage usage{};
   while (pid > 0 && wait4(pid, &status, 0, &usage) < 0 && errno == EINTR) {
   }
-  end.wall_ns = nanoseconds_since(start);
+  end.wall_ns = nanoseconds_since({}) - end.start_ns;
   ended.second = Descriptor();
   collector.join();
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // a stopped process handles no other

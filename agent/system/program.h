@@ -15,6 +15,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name,
                                                   const std::filesystem::path& folder);
 
 struct ProgramEnd {
+  std::int64_t start_ns = 0;  // on the steady clock
   std::int64_t wall_ns = 0;
   int exit_status = 0;
   int signal = 0;
@@ -23,6 +24,7 @@ struct ProgramEnd {
   std::string complaints;  // the end of its standard error
 
   void members(auto&& visit) {
+    visit("start_ns", start_ns);
     visit("wall_ns", wall_ns);
     visit("exit_status", exit_status);
     visit("signal", signal);

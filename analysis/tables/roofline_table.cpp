@@ -18,8 +18,13 @@ std::string roof_title(std::string name) {
 
 std::string roof_note(const RunRecord& record, const Roof& roof) {
   const std::size_t threads = record.measurements.front().facts.value().cpus.size();
-  std::string note = fmt::format("roofs of {} at {}: {} GFLOP/s", record.spec.device,
-                                 counted(threads, "thread"), significant(roof.peak_gflops));
+  std::string note =
+      fmt::format("roofs of {} at {}", record.spec.device, counted(threads, "thread"));
+  for (const std::string_view name : std::span(kRoofParameters).subspan(1)) {
+    if (const Value* value = record.spec.parameters.find(name))
+      note += fmt::format(", {} {}", name, parameter_text(name, *value));
+  }
+  note += fmt::format(": {} GFLOP/s", significant(roof.peak_gflops));
   for (const MemoryRoof& level : roof.memory) {
     note += fmt::format(", {} {} GB/s", roof_title(level.level), significant(level.gbps));
   }

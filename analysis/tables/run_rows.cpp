@@ -99,7 +99,10 @@ Row row_of(const RunRecord& record, std::initializer_list<std::string_view> metr
 std::string parameter_text(std::string_view name, const Value& value) {
   if (const auto* number = std::get_if<double>(&value)) {
     if (name == "sparsity" || name == "precision") return fmt::format("{:.12g}%", *number * 100);
-    if (name == "max_time") return fmt::format("{} s", *number);
+    if (name == "max_time" || name == "sustain" || name == "idle")
+      return fmt::format("{} s", *number);
+    if (name == "frequency") return fmt::format("{} MHz", *number);
+    if (name == "cooldown") return fmt::format("{} °C", *number);
   }
   return to_text(value);
 }

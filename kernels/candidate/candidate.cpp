@@ -15,12 +15,10 @@ labbench_prepare_function* entry_point(const Outside& outside) {
   const SharedLibrary library(outside.library,
                               "build it for this device, and name the folders of what it links in "
                               "the device's env: {LD_LIBRARY_PATH: ...}");
-  try {
+  if (library.has(outside.symbol))
     return library.function<labbench_prepare_function>(outside.symbol);
-  } catch (const Unsupported&) {
-    throw Unsupported("the library exports no function " + outside.symbol +
-                      "; check `symbol`, and in C++ declare it extern \"C\"");
-  }
+  throw Unsupported("the library exports no function " + outside.symbol +
+                    "; check `symbol`, and in C++ declare it extern \"C\"");
 }
 
 std::string format_name(const char* declared) {

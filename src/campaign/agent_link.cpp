@@ -117,6 +117,11 @@ std::vector<Finding> AgentLink::inspect(const std::vector<const RunSpec*>& runs)
   return findings;
 }
 
+SensorFacts AgentLink::list_sensors() {
+  send(ListSensors{});
+  return expect<SensorList>(receive()).sensors;
+}
+
 void AgentLink::open_heat(const OpenHeat& heat, const std::function<void()>& on_queued) {
   send(heat);
   Reply reply = receive();

@@ -25,6 +25,7 @@ class AgentLink {
   void keep_alive();
 
   std::vector<Finding> inspect(const std::vector<const RunSpec*>& runs);
+  SensorFacts list_sensors();
 
   // `on_queued` is called if another agent is measuring on that machine, which is then awaited.
   void open_heat(const OpenHeat& heat, const std::function<void()>& on_queued);

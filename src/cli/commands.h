@@ -35,6 +35,7 @@ int init(const Arguments& arguments);
 int doctor(const Arguments& arguments);
 int status(const Arguments& arguments);
 int report(const Arguments& arguments);
+int audit(const Arguments& arguments);
 int compare(const Arguments& arguments);
 int export_rows(const Arguments& arguments);
 int reparse(const Arguments& arguments);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>
@@ -25,25 +26,26 @@ class Examination {
           {throw_if_interrupted, [&](const std::string& text) { say(device.name + ": " + text); }});
       AgentLink link(transport->connect(share.inputs), device, throw_if_interrupted);
       describe(link.environment());
+      describe(link.list_sensors());
       list_needs(share.inspect(link));
     } catch (const LinkLost& lost) {
-      add("connection", false, lost.what());
+      add("connection", "lacking", lost.what());
     }
   }
 
   std::vector<Row> rows;
 
  private:
-  void add(const std::string& check, bool good, const std::string& finding) {
+  void add(const std::string& check, const char* state, const std::string& finding) {
     Fields& row = rows.emplace_back().fields;
     row.set("device", share_.device.name);
     row.set("check", check);
-    row.set("state", good ? "ok" : "lacking");
+    row.set("state", state);
     row.set("finding", finding);
   }
 
   void describe(const Environment& it) {
-    add("connection", true,
+    add("connection", "ok",
         fmt::format("{}, {} {} agent", it.node.value_or(it.hostname), it.agent_linkage, it.arch));
     std::string machine =
         fmt::format("{}, {}, CPUs {}, {}", it.board.value_or(it.cpu_model), it.isa, it.cpus, it.os);
@@ -53,10 +55,24 @@ class Examination {
           "; a 32-bit system on a 64-bit kernel, so the agent is 64-bit and cannot load its "
           "libraries";
     }
-    add("machine", true, machine);
+    add("machine", "ok", machine);
     for (const auto& [folder, files] : share_.inputs.sets) {
       for (const InputFile& file : files) found_.insert(file.name);
     }
+  }
+
+  // A sweep runs without them, so none is a lack.
+  void describe(const SensorFacts& sensors) {
+    for (const Meter& meter : sensors.meters)
+      add("energy", "ok", meter.name + " covers " + meter.covers);
+    for (const std::string& gap : sensors.gaps) add("sensors", "absent", gap);
+    if (sensors.meters.empty()) add("energy", "absent", "no power sensor can be read");
+    std::vector<std::string> others;
+    for (const SensorChannel& channel : sensors.channels) {
+      if (!channel.meter) others.push_back(channel.name);
+    }
+    add("heat and clock", others.empty() ? "absent" : "ok",
+        others.empty() ? "no such sensor can be read" : fmt::format("{}", fmt::join(others, ", ")));
   }
 
   void list_needs(const DeviceState& state) {
@@ -67,9 +83,9 @@ class Examination {
       if (share_.plan.runs[run].spec.workload == kRoofWorkload) continue;
       ++(finding.failure ? lacks[finding.failure->detail] : able);
     }
-    for (const std::string& file : found_) add("file", true, file);
-    if (able > 0) add(counted(able, "run"), true, "nothing is missing");
-    for (const auto& [detail, count] : lacks) add(counted(count, "run"), false, detail);
+    for (const std::string& file : found_) add("file", "ok", file);
+    if (able > 0) add(counted(able, "run"), "ok", "nothing is missing");
+    for (const auto& [detail, count] : lacks) add(counted(count, "run"), "lacking", detail);
   }
 
   const DeviceShare& share_;
@@ -93,7 +109,7 @@ int doctor(const Arguments& arguments) {
   bool all_good = true;
   for (const std::vector<Row>& device : rows) {
     for (const Row& row : device)
-      all_good = table.rows.emplace_back(row).fields.text("state") == "ok" && all_good;
+      all_good = table.rows.emplace_back(row).fields.text("state") != "lacking" && all_good;
   }
   print(table, arguments.format);
   return all_good ? kDone : kFailed;

@@ -26,6 +26,11 @@ class Command {
     return *this;
   }
 
+  Command& claim() {
+    command_->add_option("FILE", arguments_->file, "The claim file")->required();
+    return *this;
+  }
+
   Command& folders(int most) {
     command_->add_option("DIR", arguments_->folders, "A campaign's output folder")
         ->required()
@@ -136,6 +141,12 @@ int dispatch(int argc, char** argv) {
       .folders(kManyFolders)
       .where()
       .format({"jsonl", "csv", "json"});
+  command("audit", "Hold a published speed-up against arithmetic and roofs", audit)
+      .claim()
+      .flag("--measure", &Arguments::measure,
+            "Also run its problem here, on its most favourable terms")
+      .output()
+      .format();
   command("reparse", "Derive the metrics again from the raw data", reparse).folders(1);
 
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {

@@ -126,18 +126,12 @@ void refuse_misspelt_placeholder(const Node& argv, const std::vector<Parameter>&
 WorkloadRules::Extras read_extras(const FindSetting& find, const Node& sweep,
                                   const fs::path& folder) {
   const Node* argv = find("argv");
-  if (argv == nullptr || argv->kind != Node::Kind::list || argv->items.empty()) {
-    (argv == nullptr ? sweep : *argv)
-        .refuse(
-            R"(workload command needs `argv` as a list of words, like [./bench, --size, "{size}"])");
-  }
+  if (argv == nullptr)
+    sweep.refuse(
+        R"(workload command needs `argv` as a list of words, like [./bench, --size, "{size}"])");
   WorkloadRules::Extras extras;
   CommandSpec& command = extras.seed.command.emplace();
-  for (const Node* word : argv->one_or_many()) {
-    if (word->kind == Node::Kind::map)
-      word->refuse(R"(a word with braces needs quotes, like "{size}")");
-    command.argv.push_back(word->scalar("a word of argv"));
-  }
+  command.argv = read_words(*argv, "argv");
   extras.seed.labels.set("argv", fmt::format("{}", fmt::join(command.argv, " ")));
   command.files = read_inputs(find("files"), command.argv.front(), folder);
 
@@ -182,9 +176,25 @@ void resolve(RunSpec& spec, const Definitions& /*unused*/) {
     command.variables.set(variable, to_text(value));
   }
   for (std::string& word : command.argv) word = filled_in(word, values);
+  if (!spec.before) return;
+  for (std::string& word : *spec.before) word = filled_in(word, values);
 }
 
 }  // namespace
+
+std::vector<std::string> read_words(const Node& node, std::string_view key) {
+  if (node.kind != Node::Kind::list || node.items.empty()) {
+    node.refuse(fmt::format(
+        "write `{}` as a list of words, like [./bench, --fast], or [sh, -c, 'a | b']", key));
+  }
+  std::vector<std::string> words;
+  for (const Node* word : node.one_or_many()) {
+    if (word->kind == Node::Kind::map)
+      word->refuse(R"(a word with braces needs quotes, like "{size}")");
+    words.push_back(word->scalar(fmt::format("a word of {}", key)));
+  }
+  return words;
+}
 
 WorkloadRules command_rules() {
   return {.name = "command",

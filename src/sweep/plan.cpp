@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "agent/protocol/sha256.h"
+#include "src/sweep/state_rules.h"
 
 namespace labbench {
 namespace {
@@ -44,6 +45,7 @@ std::string problem_key(const RunSpec& spec, const Sweep& sweep) {
   std::string text = spec.workload + "\n";
   append_fields(text, "", spec.parameters, sweep.interleave);
   if (sweep.seed.command) text += fmt::format("{}", fmt::join(sweep.seed.command->argv, "\n"));
+  if (sweep.seed.before) text += fmt::format("\nbefore {}", fmt::join(*sweep.seed.before, "\n"));
   return sha256(text).substr(0, 15);
 }
 
@@ -122,6 +124,7 @@ class Expander {
                                             : fmt::format("{}", fmt::join(sweep.interleave, "+")));
     }
     try {
+      resolve_state(spec);
       sweep.rules->resolve(spec, definitions_);
     } catch (const InputError& error) {
       sweep.place.refuse(error.what());
@@ -161,6 +164,8 @@ std::string run_id(const RunSpec& spec) {
   append_fields(text, "", spec.parameters);
   if (spec.kernel_definition) append_definition(text, *spec.kernel_definition);
   if (spec.limits) append_fields(text, "limit.", *spec.limits);
+  for (const std::string& word : spec.before.value_or(std::vector<std::string>()))
+    text += fmt::format("before.{}={}\n", word.size(), word);
   if (spec.command) {
     for (const std::string& word : spec.command->argv)
       text += fmt::format("argv.{}={}\n", word.size(), word);
@@ -206,20 +211,22 @@ void expand(std::span<const Sweep> sweeps, const Definitions& definitions, Plan&
 }
 
 void add_roofs(Plan& plan) {
-  std::map<std::pair<std::string, Value>, std::size_t> positions;
+  std::map<std::string, std::size_t> positions;
   std::vector<PlannedRun> roofs;
   std::vector<PlannedHeat> heats;
   for (PlannedRun& run : plan.runs) {
-    const Value* threads = run.spec.parameters.find("threads");
     if (run.spec.workload != "gemm") continue;
-    const auto [roof, is_new] =
-        positions.try_emplace({run.spec.device, *threads}, plan.runs.size() + roofs.size());
-    run.roof = roof->second;
-    if (!is_new) continue;
     RunSpec spec{.device = run.spec.device,
                  .workload = std::string(kRoofWorkload),
                  .limits = run.spec.limits};
-    spec.parameters.set("threads", *threads);
+    for (const std::string_view name : kRoofParameters) {
+      if (const Value* value = run.spec.parameters.find(name)) spec.parameters.set(name, *value);
+    }
+    std::string key = spec.device + "\n";
+    append_fields(key, "", spec.parameters);
+    const auto [roof, is_new] = positions.try_emplace(key, plan.runs.size() + roofs.size());
+    run.roof = roof->second;
+    if (!is_new) continue;
     spec.parameters.set("rounds", std::int64_t{5});
     spec.id = run_id(spec);
     roofs.push_back({std::move(spec)});

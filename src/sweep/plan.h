@@ -50,7 +50,7 @@ double count_combinations(const Sweep& sweep);
 // Fills in the plan's runs and heats.
 void expand(std::span<const Sweep> sweeps, const Definitions& definitions, Plan& plan);
 
-// Adds a run of the roof workload for each device and thread count.
+// Adds a run of the roof workload for each device and each choice of kRoofParameters.
 void add_roofs(Plan& plan);
 
 }  // namespace labbench

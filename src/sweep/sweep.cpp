@@ -1,9 +1,11 @@
 #include "src/sweep/sweep.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "src/sweep/command_rules.h"
 #include "src/sweep/values.h"
 
 namespace labbench {
@@ -20,8 +22,8 @@ std::vector<std::string> with_names(std::vector<std::string> names,
 }
 
 std::vector<std::string> keys_of(const WorkloadRules& rules) {
-  std::vector<std::string> keys{"workload",   "devices", "exclude",
-                                "interleave", "repeats", "timeout"};
+  std::vector<std::string> keys{"workload", "devices", "exclude", "interleave",
+                                "repeats",  "timeout", "before"};
   if (rules.has_baselines()) keys.emplace_back("baseline");
   keys.insert(keys.end(), rules.extra_keys.begin(), rules.extra_keys.end());
   return with_names(keys, rules.parameters);
@@ -44,6 +46,15 @@ std::vector<std::string> read_choices(const std::vector<const Node*>& nodes, std
   return chosen;
 }
 
+// A list of scalars as one.
+Node joined(Node node, std::string_view name) {
+  if (node.kind != Node::Kind::list) return node;
+  for (const Node* item : values_of(node, name)) node.text += item->scalar(name) + ",";
+  node.text.pop_back();
+  node.kind = Node::Kind::scalar;
+  return node;
+}
+
 const WorkloadRules& read_workload(const Node& node) {
   std::vector<std::string> names;
   for (const WorkloadRules& rules : workloads()) names.emplace_back(rules.name);
@@ -59,7 +70,8 @@ class Reader {
   [[nodiscard]] const Node* find(std::string_view key) const {
     const Node* found = node_.find(key);
     if (found == nullptr && fallback_ != nullptr) found = fallback_->find(key);
-    return found == nullptr && key == "seed" ? context_.seed : found;
+    return found == nullptr && std::ranges::count(kFileWideKeys, key) > 0 ? context_.root->find(key)
+                                                                          : found;
   }
 
   [[nodiscard]] Sweep read(const WorkloadRules& rules) const {
@@ -89,6 +101,15 @@ class Reader {
     if (const Node* node = find("exclude")) sweep.exclusions = read_exclusions(*node, parameters);
     if (const Node* node = find("interleave"))
       sweep.interleave = read_interleave(*node, parameters);
+    if (find("sustain") != nullptr) {
+      if (find("interleave") != nullptr && !sweep.interleave.empty())
+        find("interleave")->refuse("under `sustain` each run is alone; remove `interleave`");
+      sweep.interleave.clear();
+    }
+    if (const Node* node = find("before")) {
+      sweep.seed.before = read_words(*node, "before");
+      sweep.seed.labels.set("before", fmt::format("{}", fmt::join(*sweep.seed.before, " ")));
+    }
     if (const Node* node = find("baseline"); node != nullptr && rules.has_baselines()) {
       sweep.baseline = to_text(read_choice_of(*node, rules.parameters.back(), "baseline").value);
     }
@@ -115,7 +136,8 @@ class Reader {
     std::vector<Choice> choices;
     std::map<Value, std::size_t> seen;
     for (const Node* item : values_of(node, parameter.name)) {
-      const Choice choice = read_choice_of(*item, parameter, parameter.name);
+      const Choice choice = read_choice_of(
+          parameter.takes_lists ? joined(*item, parameter.name) : *item, parameter, parameter.name);
       const auto [place, is_new] = seen.emplace(choice.value, choices.size());
       if (is_new) choices.push_back({choice.value});
       merge_labels(choices[place->second].labels, choice.labels);
@@ -215,10 +237,8 @@ Sweep read_sweep(const Node& node, const SweepContext& context) {
 }
 
 void check_defaults(const SweepContext& context) {
-  if (context.seed != nullptr) {
-    const Node nothing{.file = context.seed->file};
-    static_cast<void>(Reader(nothing, nullptr, context).read(workloads().front()));
-  }
+  const Node nothing{.file = context.root->file};
+  static_cast<void>(Reader(nothing, nullptr, context).read(workloads().front()));
   if (context.defaults == nullptr) return;
   static_cast<void>(context.defaults->map("defaults"));
   std::vector<std::string> keys;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -44,10 +45,12 @@ struct Sweep {
   }
 };
 
+inline constexpr std::array<std::string_view, 3> kFileWideKeys{"seed", "sensors", "sample_hz"};
+
 // What a sweep inherits from its file.
 struct SweepContext {
   const yaml::Node* defaults = nullptr;
-  const yaml::Node* seed = nullptr;
+  const yaml::Node* root = nullptr;  // which can set kFileWideKeys
   std::span<const Device> devices;
   Definitions definitions;
 };

@@ -19,8 +19,9 @@ constexpr std::size_t kMostSweeps = 10'000;
 void check_top_level(const Node& root) {
   if (root.kind == Node::Kind::null)
     root.refuse("the file is empty; `labbench init` writes a starter");
-  const std::vector<std::string> keys{"name",    "output",   "seed",   "roofs",        "devices",
-                                      "kernels", "defaults", "sweeps", "reconnect_for"};
+  const std::vector<std::string> keys{"name",          "output",  "seed",     "roofs",
+                                      "devices",       "kernels", "defaults", "sweeps",
+                                      "reconnect_for", "sensors", "sample_hz"};
   Node checked{.kind = Node::Kind::map};
   for (const yaml::Member& member : root.map("a sweep file")) {
     const std::string& key = member.key->text;
@@ -60,7 +61,7 @@ Plan plan_from(const Node& root, const std::filesystem::path& file,
   });
 
   SweepContext context{root.find("defaults"),
-                       root.find("seed"),
+                       &root,
                        plan.devices,
                        {read_kernel_definitions(root, folder, plan.shelf)}};
   check_defaults(context);

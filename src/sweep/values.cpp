@@ -69,6 +69,14 @@ std::int64_t read_integer(std::string_view name, std::string_view text, std::int
   return static_cast<std::int64_t>(*value);
 }
 
+double read_quantity(std::string_view name, std::string_view text,
+                     const std::map<std::string, double>& units, double least, double most,
+                     std::string_view rule) {
+  const auto value = quantity(text, units);
+  if (!value || *value < least || *value > most) refuse(name, text, rule);
+  return *value;
+}
+
 double read_share(std::string_view name, std::string_view text) {
   const auto value = quantity(text, {{"", 1}, {"%", 0.01}});
   if (!value || *value < 0 || *value >= 1) {
@@ -79,12 +87,9 @@ double read_share(std::string_view name, std::string_view text) {
 
 double read_seconds(std::string_view name, std::string_view text) {
   constexpr double kWeek = 7 * 24 * 3600;
-  const auto value =
-      quantity(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
-  if (!value || *value < 1e-3 || *value > kWeek) {
-    refuse(name, text, "a time from 1ms to 168h, like 500ms, 2s or 5min");
-  }
-  return *value;
+  return read_quantity(name, text,
+                       {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}, 1e-3,
+                       kWeek, "a time from 1ms to 168h, like 500ms, 2s or 5min");
 }
 
 std::filesystem::path read_path(std::string_view text) {
@@ -97,10 +102,8 @@ std::filesystem::path read_path(std::string_view text) {
 }
 
 double read_cores(std::string_view text) {
-  const auto value = quantity(text, {{"", 1}, {"m", 1e-3}});
-  if (!value || *value < 0.01 || *value > 4096)
-    refuse("cpu", text, "a number of cores from 0.01, like 2, 0.5 or 500m");
-  return *value;
+  return read_quantity("cpu", text, {{"", 1}, {"m", 1e-3}}, 0.01, 4096,
+                       "a number of cores from 0.01, like 2, 0.5 or 500m");
 }
 
 std::int64_t read_bytes(std::string_view text) {
@@ -110,9 +113,7 @@ std::int64_t read_bytes(std::string_view text) {
     units[prefix] = units[prefix + "b"] = std::pow(1000, ++power);
     units[prefix + "i"] = units[prefix + "ib"] = std::pow(1024, power);
   }
-  const auto value = quantity(text, units);
-  if (!value || *value < 1e6 || *value > 1e14) refuse("memory", text, "a size, like 512Mi or 4Gi");
-  return std::llround(*value);
+  return std::llround(read_quantity("memory", text, units, 1e6, 1e14, "a size, like 512Mi or 4Gi"));
 }
 
 bool read_switch(std::string_view name, std::string_view text) {

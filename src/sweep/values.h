@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,10 @@ std::string squeezed(std::string_view text);
 
 std::int64_t read_integer(std::string_view name, std::string_view text, std::int64_t least,
                           std::int64_t most);
+// A number and one of the lower-case `units`, which map to their sizes. `rule` is for the message.
+double read_quantity(std::string_view name, std::string_view text,
+                     const std::map<std::string, double>& units, double least, double most,
+                     std::string_view rule);
 // "87%" or "0.87"; from 0 up to but not including 1.
 double read_share(std::string_view name, std::string_view text);
 // "500ms", "2s", "1.5 min", "1h" or plain seconds.

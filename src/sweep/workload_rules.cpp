@@ -5,13 +5,14 @@
 #include "src/sweep/command_rules.h"
 #include "src/sweep/gemm_rules.h"
 #include "src/sweep/input_error.h"
+#include "src/sweep/state_rules.h"
 #include "src/sweep/values.h"
 
 namespace labbench {
 
 std::vector<Parameter> common_parameters(std::string_view default_max_time) {
   using Text = std::string_view;
-  return {
+  std::vector<Parameter> parameters{
       {"precision",
        [](Text text, const Definitions&) -> Choice {
          const double share = read_share("precision", text);
@@ -32,6 +33,8 @@ std::vector<Parameter> common_parameters(std::string_view default_max_time) {
        },
        "1"},
   };
+  std::ranges::move(state_parameters(), std::back_inserter(parameters));
+  return parameters;
 }
 
 bool is_stopping_parameter(std::string_view name) {

@@ -32,6 +32,7 @@ struct Parameter {
   // A parameter that is added later must be of that kind, or every stored run id would change.
   std::string_view default_text;
   bool required = false;
+  bool takes_lists = false;  // a list within the axis is one value, with commas between its items
 };
 
 // A sweep's setting, or else the default; or null.
@@ -67,7 +68,8 @@ struct WorkloadRules {
   [[nodiscard]] bool has_baselines() const { return parameters.back().name == "kernel"; }
 };
 
-// `precision`, `max_time`, `rounds` and `seed`, which start every workload's parameters.
+// `precision`, `max_time`, `rounds`, `seed` and those of the machine's state, which start every
+// workload's parameters.
 std::vector<Parameter> common_parameters(std::string_view default_max_time);
 bool is_stopping_parameter(std::string_view name);
 

@@ -51,8 +51,12 @@ Heat heat_of(std::string_view names, Journal& journal, std::uint64_t seed = 1,
   std::vector<std::unique_ptr<Runner>> runners;
   for (const char name : names)
     runners.push_back(std::make_unique<FakeRunner>(name, need, journal));
-  return {std::move(runners), seed, 0.45, available_bytes,
-          [&journal] { return Stalls{.periods = 2 * std::ssize(journal.turns)}; }};
+  return {std::move(runners),
+          seed,
+          0.45,
+          available_bytes,
+          {[&journal] { return Stalls{.periods = 2 * std::ssize(journal.turns)}; },
+           [] { return CpuLoad(); }}};
 }
 
 std::string order_with(std::uint64_t seed) {

@@ -5,12 +5,15 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "agent/protocol/failure.h"
 #include "agent/system/files.h"
 #include "agent/system/this_process.h"
-#include "tests/support/scratch.h"
+#include "tests/support/recordings.h"
 
 namespace labbench::agent {
 namespace {
+
+using test::recording;
 
 RunSpec with_threads(const Value& threads) {
   RunSpec spec;
@@ -41,23 +44,12 @@ class FakeMachine : public testing::Test {
 
 class RecordedMachine : public FakeMachine {
  protected:
-  void SetUp() override {
-    if (data_ == nullptr) GTEST_SKIP() << "LABBENCH_TEST_DATA is not set";
-  }
-  [[nodiscard]] std::string recording(const char* name) const {
-    return read_text(std::filesystem::path(data_) / "devices" / name);
-  }
-
- private:
-  const char* data_ = std::getenv("LABBENCH_TEST_DATA");
+  void SetUp() override { SKIP_WITHOUT_RECORDINGS(); }
 };
 
 TEST_F(RecordedMachine, AHybridIntelHasTwoKindsOfCoreAndFillsWholeFastOnesFirst) {
   root.write("proc/cpuinfo", recording("cpuinfo-raptorlake-i7-1370P.txt"));
-  const std::string files = recording("sysfs-cpu-raptorlake-i7-1370P.txt");
-  for (const std::string_view line : split(files, '\n')) {
-    root.write(line.substr(1, line.find(':') - 1), line.substr(line.find(':') + 1));
-  }
+  test::write_listing(root, recording("sysfs-cpu-raptorlake-i7-1370P.txt"));
   const Environment environment = machine(20).environment();
   EXPECT_TRUE(test::contains(environment.cpu_model, "i7-1370P"));
   ASSERT_EQ(environment.core_kinds.size(), 2);
@@ -66,6 +58,10 @@ TEST_F(RecordedMachine, AHybridIntelHasTwoKindsOfCoreAndFillsWholeFastOnesFirst)
   EXPECT_EQ(environment.core_kinds[1].name + " " + environment.core_kinds[1].cpus,
             "efficiency 12-19");
   EXPECT_EQ(machine(20).topology().place(7), (std::vector{2, 4, 6, 8, 10, 0, 12}));
+  RunSpec spec = with_threads(std::int64_t{2});
+  spec.parameters.set("cores", "efficiency");
+  EXPECT_EQ(machine(20).cpus_for(spec), (std::vector{12, 13}));
+  EXPECT_THROW(static_cast<void>(machine(12).cpus_for(spec)), RunFailure);
 }
 
 TEST_F(RecordedMachine, APi5IsNamedByItsBoardAndCore) {

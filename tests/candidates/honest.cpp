@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "tests/candidates/gallery.h"
@@ -63,6 +64,14 @@ Run five_percent_slower(const Problem& problem, labbench_plan& /*plan*/) {
   };
 }
 
+// Quick only when X moves, as it does in the turns for energy.
+Run slow_in_turns(const Problem& problem, labbench_plan& /*plan*/) {
+  return [=, last = static_cast<const float*>(nullptr)](const float* x, float* y) mutable {
+    for (int times = std::exchange(last, x) == x ? 20 : 1; times > 0; --times)
+      multiply(problem, x, y);
+  };
+}
+
 Run declared_bf16(const Problem& problem, labbench_plan& plan) {
   plan.activation_format = "bf16";
   return [=](const float* x, float* y) { multiply_in_bf16(problem, x, y); };
@@ -97,6 +106,7 @@ const std::map<std::string, Make>& honest_kernels() {
                                                 {"fp64", by_dot_products<in_fp64>},
                                                 {"threaded", threaded},
                                                 {"slower", five_percent_slower},
+                                                {"slow-in-turns", slow_in_turns},
                                                 {"declared-bf16", declared_bf16},
                                                 {"int8", int8}};
   return kAll;

@@ -131,6 +131,7 @@ TEST_F(Cluster, OomKilledHasItsOwnMessage) {
   failure_of(pod_device(kImage + "memory: 40Mi"),
              "{workload: command, argv: [dd, if=/dev/zero, of=/dev/shm/fill, bs=64k]}");
   EXPECT_EQ(exported()["command"].text("reason"), "out-of-memory");
+  EXPECT_FALSE(contains(sh("labbench run").err, "OOMKilled"));
 }
 
 TEST_F(Cluster, EvictionHasItsOwnMessageAndANewPodTakesOver) {

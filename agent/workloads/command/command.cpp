@@ -7,6 +7,7 @@
 #include "agent/heat/worker.h"
 #include "agent/protocol/json.h"
 #include "agent/protocol/text.h"
+#include "agent/system/affinity.h"
 #include "agent/system/orphans.h"
 #include "agent/system/program.h"
 #include "agent/system/this_process.h"
@@ -22,11 +23,13 @@ struct Invoke {
   std::string folder;
   std::string file;
   CommandSpec command;
+  std::vector<int> cpus;
 
   void members(auto&& visit) {
     visit("folder", folder);
     visit("file", file);
     visit("command", command);
+    visit("cpus", cpus);
   }
 };
 
@@ -35,6 +38,7 @@ class CommandRunner final : public Runner {
   CommandRunner(const RunSpec& spec, Bench& bench)
       : bench_(bench),
         command_(spec.command.value()),
+        cpus_(bench.machine.cores_for(spec)),
         timeout_s_(spec.timeout_s.value_or(kDefaultTimeoutS)) {}
 
   [[nodiscard]] MemoryNeed memory_need() const override { return {}; }
@@ -51,16 +55,27 @@ class CommandRunner final : public Runner {
         bench_.fingerprints.of_unchanging((folder() / command_.argv.front()).string(), program())};
   }
 
+  std::vector<std::string> files_read() override {
+    std::vector<std::string> files{inspect().front().path};
+    for (const InputFile& input : command_.files) {
+      const std::string file = fs::canonical(folder() / input.name);
+      if (file != files.front()) files.push_back(file);
+    }
+    return files;
+  }
+
+  [[nodiscard]] bool is_one_shot() const override { return true; }
+
   void start(SharedInputs& /*inputs*/, Round& /*round*/) override {}
 
   [[nodiscard]] double turn_s() const override { return std::numeric_limits<double>::infinity(); }
 
-  void take_turn(std::int64_t start_ns, Round& round) override {
+  void take_turn(std::int64_t /*start_ns*/, Round& round) override {
     inspect();
     const OrphanReaper reaper;
     Worker worker(bench_, "command", {});
-    const auto end = json::parse<ProgramEnd>(
-        worker.ask(json::print(Invoke{folder(), program(), command_}), timeout_s_, "the program"));
+    const auto end = json::parse<ProgramEnd>(worker.ask(
+        json::print(Invoke{folder(), program(), command_, cpus_}), timeout_s_, "the program"));
     const std::string name = command_.argv.front();
     if (end.start_error != 0) {
       throw RunFailure(Reason::unsupported,
@@ -74,8 +89,17 @@ class CommandRunner final : public Runner {
     }
     if (static_cast<double>(end.wall_ns) * 1e-9 > timeout_s_)
       fail_as_overdue("the program", timeout_s_);
-    round.turns.push_back({start_ns, 1, end.wall_ns});
+    round.turns.push_back({bench_.on_heat_clock(end.start_ns), 1, end.wall_ns});
     round.invocation = end.invocation;
+  }
+
+  Stretch work_for(double seconds) override {
+    Round round;
+    const auto start = Clock::now();
+    do {
+      take_turn(0, round);
+    } while (seconds_since(start) < seconds);
+    return {{round.turns.front().start_ns, std::ssize(round.turns), nanoseconds_since(start)}};
   }
 
   void finish(Round& /*round*/) override {}
@@ -104,6 +128,7 @@ class CommandRunner final : public Runner {
 
   Bench& bench_;
   CommandSpec command_;
+  std::vector<int> cpus_;
   double timeout_s_;
 };
 
@@ -117,6 +142,7 @@ void work_on_command() {
   serve_agent([](const std::string& request) {
     const auto invoke = json::parse<Invoke>(request);
     fs::current_path(invoke.folder);
+    confine_to(invoke.cpus);
     for (const auto& [name, value] : invoke.command.variables) set_variable(name, to_text(value));
     ProgramEnd end = run_program(invoke.file, invoke.command.argv);
     end.complaints = trimmed(end.complaints);

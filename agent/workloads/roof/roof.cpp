@@ -28,7 +28,7 @@ class RoofRunner final : public Runner {
   RoofRunner(const RunSpec& spec, Bench& bench) : bench_(bench) {
     setup_.cpus = bench.machine.cpus_for(spec);
     // More threads than CPUs would only measure the scheduler, and no run can do better by them.
-    setup_.cpus.resize(std::min(setup_.cpus.size(), bench.machine.topology().cpu_count()));
+    setup_.cpus.resize(std::min(setup_.cpus.size(), bench.machine.cores_for(spec).size()));
     setup_.probes =
         roof::plan_probes(bench.machine.topology().cache_capacity(setup_.cpus), setup_.cpus.size());
   }
