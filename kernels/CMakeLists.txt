@@ -9,12 +9,22 @@ add_library(labbench_kernels STATIC
   cpu/strip_gemm.cpp
   cpu/thread_pool.cpp
   cpu/wide_gemm.cpp
+  files/replace_file.cpp
+  files/safetensors.cpp
   matrix/buffer.cpp
   matrix/csr.cpp
   matrix/generate.cpp
   matrix/number_format.cpp
+  tensor_core/block_model.cpp
+  tensor_core/encoding.cpp
+  tensor_core/fp8_gemm.cpp
+  tensor_core/gpus.cpp
+  tensor_core/panel_product.cpp
+  tensor_core/summation.cpp
+  tensor_core/tensor_core_gemm.cpp
   vendor/openblas.cpp)
-target_link_libraries(labbench_kernels PUBLIC Threads::Threads)
+target_link_libraries(labbench_kernels PUBLIC Threads::Threads PRIVATE labbench_headers)
+set_source_files_properties(files/safetensors.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 # The one vector source, compiled once for each instruction set.
 function(labbench_add_isa isa highway_target)

@@ -78,6 +78,8 @@ struct Kernel {
   // weights in every call. Ours keep the fixed chain, and a copy of the weights.
   bool vendor = false;
   bool outside = false;  // a candidate: like a vendor's kernel, and not trusted
+  // The GPU whose FP8 arithmetic it follows, in place of the fixed chain; or empty.
+  std::string_view emulates;
 
   // Loads what the kernel needs, or throws Unsupported. This is not part of preparation's cost.
   Backend (*load)(const Setup&) = nullptr;

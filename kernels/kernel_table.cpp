@@ -4,6 +4,7 @@
 #include "kernels/candidate/candidate.h"
 #include "kernels/cpu/cpu_kernels.h"
 #include "kernels/kernel.h"
+#include "kernels/tensor_core/tensor_core_gemm.h"
 #include "kernels/vendor/openblas.h"
 
 namespace labbench::kernels {
@@ -28,6 +29,17 @@ constexpr Kernel dense(std::string_view name) {
           .prepare = prepare_dense<kFormat>};
 }
 
+template <const tensor_core::Gpu& kGpu>
+constexpr Kernel emulator(std::string_view name) {
+  return {.name = name,
+          .weight_format = Format::e4m3,
+          .emulates = kGpu.name,
+          .load = load_builtin,
+          .prepare = [](MatrixView weights, const Setup& setup) {
+            return tensor_core::prepare_gemm(kGpu, weights, setup);
+          }};
+}
+
 constexpr std::array kTable{
     dense<Format::fp32>("dense"),
     Kernel{.name = "csr", .skips_zeros = true, .load = load_builtin, .prepare = prepare_csr_gemm},
@@ -38,6 +50,9 @@ constexpr std::array kTable{
     dense<Format::bf16>("bf16"),
     dense<Format::e4m3>("fp8"),
     dense<Format::e5m2>("fp8-e5m2"),
+    emulator<tensor_core::kRtx4060>("tensorcore-ada"),
+    emulator<tensor_core::kH100Pcie>("tensorcore-hopper"),
+    emulator<tensor_core::kB200>("tensorcore-blackwell"),
     Kernel{.name = "openblas", .vendor = true, .load = load_openblas, .prepare = prepare_openblas},
 };
 
@@ -60,6 +75,8 @@ double memory_bytes(const Kernel& kernel, std::size_t rows, std::size_t columns,
   // Rows are padded to a panel, and one more panel is being packed.
   double weights = (m + 128) * k * static_cast<double>(bytes_of(kernel.weight_format));
   if (kernel.outside) weights *= 3;  // those that it is given, its layout, and the dequantized
+  // The codes, their packed copy and its exponents; and X as codes, twice, and decoded.
+  if (!kernel.emulates.empty()) weights = 3 * weights + 7 * (k + 32) * static_cast<double>(batch);
   if (kernel.skips_zeros) {
     // CSR, and the layout that is being made from it.
     weights = m * k * density * 16 + m * 8;

@@ -58,6 +58,7 @@ add_executable(labbench
   cli/audit.cpp
   cli/compare.cpp
   cli/doctor.cpp
+  cli/emulate.cpp
   cli/init.cpp
   cli/main.cpp
   cli/output.cpp

@@ -77,6 +77,25 @@ struct CsrJob {
   float* sums;         // [row][width]
 };
 
+// Tensor-core chains, one for each row and each column of a panel, get one more stretch. A panel is
+// one group wide. All values are finite FP8 numbers, and the chains started at zero.
+struct TensorCoreJob {
+  // For the value 0. Twice this fits a byte, and no sum with it reaches a real product's exponent.
+  static constexpr std::int8_t kNoExponent = -64;
+
+  const float* panel_values;           // [depth][column]
+  const std::int8_t* panel_exponents;  // likewise
+  const float* row_values;             // [row][row_stride]
+  const std::int8_t* row_exponents;    // likewise
+  std::size_t row_stride;
+  std::size_t rows;
+  std::size_t depth;  // a whole number of blocks
+  float* sums;        // [row][column]
+  std::size_t block_length;  // 16 or 32
+  int grid_bits;             // 25 at most
+  int result_bits;
+};
+
 // The loops for strips of X that are `width` floats wide.
 struct StripRoutines {
   std::size_t width;
@@ -100,6 +119,7 @@ struct Routines {
                      std::size_t rows, std::size_t columns);
   // The narrowest strip that holds `columns`, or the widest that there is.
   StripRoutines (*strip_for)(std::size_t columns);
+  void (*tensor_core)(const TensorCoreJob&);
 
   // For roofs. Returns the floating-point operations that it did.
   std::uint64_t (*multiply_in_registers)(std::uint64_t steps);

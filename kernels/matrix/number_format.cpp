@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <stdexcept>
@@ -51,14 +52,15 @@ struct Fp8 {
     return values;
   }();
 
-  static float encode_row(std::span<const float> row, std::uint8_t* __restrict codes) {
+  static float scale_for(std::span<const float> values) {
     std::int32_t largest = 0;
-    for (const float value : row) largest = std::max(largest, bits_of(value) & kMagnitude);
-    if (largest >= kInfinity) throw std::domain_error("FP8 weights must be finite");
-    const float scale =
-        std::max(std::bit_cast<float>(largest) / kLargest, std::numeric_limits<float>::min());
-    for (std::size_t at = 0; at < row.size(); ++at) codes[at] = encode(row[at] / scale);
-    return scale;
+    for (const float value : values) largest = std::max(largest, bits_of(value) & kMagnitude);
+    return std::max(std::bit_cast<float>(largest) / kLargest, std::numeric_limits<float>::min());
+  }
+
+  static void encode_scaled(std::span<const float> values, float scale,
+                            std::uint8_t* __restrict codes) {
+    for (std::size_t at = 0; at < values.size(); ++at) codes[at] = encode(values[at] / scale);
   }
 };
 
@@ -70,6 +72,16 @@ std::uint16_t encode_bf16(float value) {
   const std::int32_t rounded = shift_to_nearest_even(std::min(magnitude, kInfinity), 16);
   const std::int32_t quiet_nan = magnitude > kInfinity ? 0x40 : 0;
   return static_cast<std::uint16_t>(rounded | quiet_nan | ((bits_of(value) >> 16) & 0x8000));
+}
+
+void encode_scaled(Format format, std::span<const float> values, float scale, std::uint8_t* codes) {
+  (format == Format::e4m3 ? E4m3::encode_scaled : E5m2::encode_scaled)(values, scale, codes);
+}
+
+float finite_scale_for(Format format, std::span<const float> row) {
+  const float scale = scale_for(format, row);
+  if (!std::isfinite(scale)) throw std::domain_error("FP8 weights must be finite");
+  return scale;
 }
 
 }  // namespace
@@ -84,16 +96,41 @@ float decode(Format format, std::uint16_t code) {
   return (format == Format::e4m3 ? E4m3::kValues : E5m2::kValues)[code & 0xFF];
 }
 
+std::uint16_t encode(Format format, float value) {
+  if (format == Format::bf16) return encode_bf16(value);
+  return format == Format::e4m3 ? E4m3::encode(value) : E5m2::encode(value);
+}
+
+float scale_for(Format format, std::span<const float> values) {
+  return format == Format::e4m3 ? E4m3::scale_for(values) : E5m2::scale_for(values);
+}
+
 float encode_row(Format format, std::span<const float> row, void* codes) {
-  switch (format) {
-    case Format::fp32: std::memcpy(codes, row.data(), row.size_bytes()); break;
-    case Format::bf16:
-      std::ranges::transform(row, static_cast<std::uint16_t*>(codes), encode_bf16);
-      break;
-    case Format::e4m3: return E4m3::encode_row(row, static_cast<std::uint8_t*>(codes));
-    case Format::e5m2: return E5m2::encode_row(row, static_cast<std::uint8_t*>(codes));
+  if (has_row_scale(format)) {
+    const float scale = finite_scale_for(format, row);
+    encode_scaled(format, row, scale, static_cast<std::uint8_t*>(codes));
+    return scale;
+  }
+  if (format == Format::fp32) {
+    std::memcpy(codes, row.data(), row.size_bytes());
+  } else {
+    std::ranges::transform(row, static_cast<std::uint16_t*>(codes), encode_bf16);
   }
   return 1;
+}
+
+float quantize_tensor(std::span<const float> values, std::uint8_t* codes) {
+  const float scale = scale_for(Format::e4m3, values);
+  encode_scaled(Format::e4m3, values, scale, codes);
+  return scale;
+}
+
+void round_scaled(Format format, std::span<const float> values, float scale,
+                  std::span<float> rounded) {
+  std::vector<std::uint8_t> codes(values.size());
+  encode_scaled(format, values, scale, codes.data());
+  std::ranges::transform(codes, rounded.begin(),
+                         [&](std::uint8_t code) { return scale * decode(format, code); });
 }
 
 void round_row(Format format, std::span<const float> row, std::span<float> rounded) {
@@ -103,10 +140,7 @@ void round_row(Format format, std::span<const float> row, std::span<float> round
     std::ranges::transform(row, rounded.begin(),
                            [](float value) { return decode(Format::bf16, encode_bf16(value)); });
   } else {
-    std::vector<std::uint8_t> codes(row.size());
-    const float scale = encode_row(format, row, codes.data());
-    std::ranges::transform(codes, rounded.begin(),
-                           [&](std::uint8_t code) { return scale * decode(format, code); });
+    round_scaled(format, row, finite_scale_for(format, row), rounded);
   }
 }
 

@@ -23,6 +23,15 @@ struct Arguments {
   std::string better;
   std::string margin = "2%";
   std::string fail_on;
+  std::string gpu;
+  std::string accumulate = "promoted";
+  std::string splits;
+  std::string combine = "in-order";
+  std::string scale_a = "1";
+  std::string scale_b = "1";
+  std::string scale_out;
+  std::string dtype = "fp32";
+  std::string threads;
   bool measure = false;
   bool fresh = false;
   bool refresh = false;
@@ -37,6 +46,7 @@ int status(const Arguments& arguments);
 int report(const Arguments& arguments);
 int audit(const Arguments& arguments);
 int compare(const Arguments& arguments);
+int emulate(const Arguments& arguments);
 int export_rows(const Arguments& arguments);
 int reparse(const Arguments& arguments);
 

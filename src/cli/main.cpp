@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/tensor_core/gpus.h"
 #include "src/campaign/interrupt.h"
 #include "src/campaign/progress.h"
 #include "src/cli/commands.h"
@@ -26,8 +27,13 @@ class Command {
     return *this;
   }
 
-  Command& claim() {
-    command_->add_option("FILE", arguments_->file, "The claim file")->required();
+  Command& input(const std::string& help) {
+    command_->add_option("FILE", arguments_->file, help)->required();
+    return *this;
+  }
+
+  Command& required(const std::string& name) {
+    command_->get_option(name)->required();
     return *this;
   }
 
@@ -142,11 +148,28 @@ int dispatch(int argc, char** argv) {
       .where()
       .format({"jsonl", "csv", "json"});
   command("audit", "Hold a published speed-up against arithmetic and roofs", audit)
-      .claim()
+      .input("The claim file")
       .flag("--measure", &Arguments::measure,
             "Also run its problem here, on its most favourable terms")
       .output()
       .format();
+  command("emulate", "Compute an FP8 GEMM bit for bit as a GPU's tensor cores do", emulate)
+      .input("A safetensors file with FP8 tensors a (M x K) and b (N x K)")
+      .choice("--gpu", &Arguments::gpu, kernels::tensor_core::gpu_names(), "The GPU to follow")
+      .required("--gpu")
+      .choice("--accumulate", &Arguments::accumulate, {"fast", "promoted"},
+              "One chain, or a new one for every 128 products")
+      .text("--splits", &Arguments::splits, "N", "The parts that K is cut into; 1, if not given")
+      .choice("--combine", &Arguments::combine, {"in-order", "paired"},
+              "How the parts are added; paired is cuBLASLt's custom option 1 on Ada")
+      .text("--scale-a", &Arguments::scale_a, "X", "The scale of a")
+      .text("--scale-b", &Arguments::scale_b, "X", "The scale of b")
+      .text("--scale-out", &Arguments::scale_out, "X", "A factor for an FP8 output")
+      .choice("--dtype", &Arguments::dtype, {"fp32", "bf16", "fp16", "e4m3", "e5m2"},
+              "The format of d")
+      .text("--threads", &Arguments::threads, "N", "One for each CPU, if not given")
+      .text("--output", &Arguments::output, "FILE", "The safetensors file for d (M x N)")
+      .required("--output");
   command("reparse", "Derive the metrics again from the raw data", reparse).folders(1);
 
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {

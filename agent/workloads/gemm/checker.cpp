@@ -37,6 +37,21 @@ double extra_roundoff(const std::string& format) {
   return format == "fp32" ? 0 : kernels::unit_roundoff(format).value();
 }
 
+// Then the reference has the kernel's own X, and nothing is allowed for its rounding.
+bool rounds_x_alike(const kernels::Formats& formats) {
+  return formats.activations == kernels::kTensorE4m3;
+}
+
+double squared_roundoffs(double nonzeros, std::string_view accumulator) {
+  const auto in = [](std::string_view format, double roundings) {
+    return (roundings + 3) * std::pow(kernels::unit_roundoff(format).value(), 2);
+  };
+  if (accumulator != kernels::kPromotedAccumulator) return in(accumulator, nonzeros);
+  // Each narrow sum holds only its own stretch of the row, so their errors do not grow with K.
+  return in(accumulator, std::min<double>(nonzeros, kernels::kPromotionDepth)) +
+         in("fp32", nonzeros);
+}
+
 RowSize size_of(std::span<const float> row, const kernels::Formats& formats) {
   std::array<double, 4> squares{};  // separate chains, as one would be four times slower
   std::size_t at = 0;
@@ -48,11 +63,10 @@ RowSize size_of(std::span<const float> row, const kernels::Formats& formats) {
   for (; at < row.size(); ++at) squares[0] += double{row[at]} * row[at];
   const auto nonzeros = static_cast<double>(std::ssize(row) - std::ranges::count(row, 0.F));
   if (nonzeros == 0) return {};
-  const double sums =
-      (nonzeros + 3) * std::pow(kernels::unit_roundoff(formats.accumulator).value(), 2);
+  const double sums = squared_roundoffs(nonzeros, formats.accumulator);
   return {std::sqrt(squares[0] + squares[1] + squares[2] + squares[3]),
           {0.18 * (sums + std::pow(extra_roundoff(formats.output), 2)),
-           0.72 * std::pow(extra_roundoff(formats.activations), 2)}};
+           rounds_x_alike(formats) ? 0 : 0.72 * std::pow(extra_roundoff(formats.activations), 2)}};
 }
 
 // Many rows sum to a normal error, and eight deviations cover it. The error of one row's sums has
@@ -91,7 +105,12 @@ Checker::Checker(const Reference& reference, std::uint64_t secret)
       random_(secret, 0),
       u_(weights_.rows),
       u_times_weights_(weights_.columns) {
-  if (reference.dequantized != nullptr) require_likeness();
+  if (reference.dequantized != nullptr) {
+    require_likeness();
+  } else if (reference.declared.weights == kernels::kTensorE4m3) {
+    tensor_scale_ =
+        scale_for(kernels::Format::e4m3, {weights_.data, weights_.rows * weights_.columns});
+  }
   std::vector<float> row(weights_.columns);
   Variance total;
   double largest_of_sums = 0;
@@ -118,8 +137,16 @@ Checker::Checker(const Reference& reference, std::uint64_t secret)
 }
 
 void Checker::stored_row(std::size_t m, std::span<float> row) const {
+  if (tensor_scale_) return round_scaled(kernels::Format::e4m3, weights_.row(m), *tensor_scale_, row);
   if (reference_.dequantized == nullptr) return round_row(reference_.format, weights_.row(m), row);
   std::copy_n(reference_.dequantized + m * row.size(), row.size(), row.begin());
+}
+
+std::span<const float> Checker::stored_x(std::span<const float> x, std::vector<float>& room) const {
+  if (!rounds_x_alike(reference_.declared)) return x;
+  room.resize(x.size());
+  round_scaled(kernels::Format::e4m3, x, scale_for(kernels::Format::e4m3, x), room);
+  return room;
 }
 
 // A kernel must not choose weights that suit a wrong answer. Signs alone lose 50% to 60%.
@@ -141,6 +168,8 @@ void Checker::require_likeness() const {
 }
 
 double Checker::check(std::span<const float> x, std::span<const float> y) {
+  std::vector<float> room;
+  x = stored_x(x, room);
   const std::size_t batch = x.size() / weights_.columns;
   std::vector<double> residuals(batch);
   std::vector<double> column_rms(batch);
@@ -197,13 +226,15 @@ Accuracy Checker::accuracy(std::span<const float> x, std::span<const float> y,
   const std::size_t rows = std::min(weights_.rows, kOutputs / columns);
   kernels::Random random(seed, 0);
   std::vector<float> rounded(weights_.columns);
+  std::vector<float> room;
+  const std::span<const float> rounded_x = stored_x(x, room);
   Accuracy sums{.outputs = rows * columns};
   for (std::size_t sample = 0; sample < rows; ++sample) {
     const auto m = rows == weights_.rows ? sample : random.below(weights_.rows);
     const auto left = random.below(batch - columns + 1);
     stored_row(m, rounded);
     for (std::size_t n = left; n < left + columns; ++n) {
-      const double reference = dot(rounded, x, n);
+      const double reference = dot(rounded, rounded_x, n);
       const double exact = dot(weights_.row(m), x, n);
       const double error = y[m * batch + n] - reference;
       sums.reference += reference * reference;

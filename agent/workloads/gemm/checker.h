@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,7 +22,8 @@ struct Reference {
   const float* dequantized = nullptr;  // unless the kernel has given its own values
 };
 
-// Checks Y = W X in O((M + K) N), against W as the kernel stores it.
+// Checks Y = W X in O((M + K) N), against W as the kernel stores it, and against X as the kernel
+// rounds it if its format says exactly how.
 //
 // With a secret vector u, each column must have u'Y = (u'W) X to within what the declared formats
 // explain. The entries of u have random signs, and sizes from 1 to 2 over their row's norm, so that
@@ -45,6 +47,7 @@ class Checker {
 
  private:
   void stored_row(std::size_t m, std::span<float> row) const;
+  std::span<const float> stored_x(std::span<const float> x, std::vector<float>& room) const;
   void require_likeness() const;
   double check_samples(std::span<const float> x, std::span<const float> y,
                        const std::vector<double>& column_rms);
@@ -52,6 +55,7 @@ class Checker {
   kernels::MatrixView weights_;
   Reference reference_;
   bool narrow_;  // in anything but the weights
+  std::optional<float> tensor_scale_;  // if all rows share one
   kernels::Random random_;
   std::vector<double> u_;
   std::vector<double> u_times_weights_;

@@ -5,6 +5,7 @@
 #include "kernels/cpu/simd/roofs.h"
 #include "kernels/cpu/simd/skinny.h"
 #include "kernels/cpu/simd/strips.h"
+#include "kernels/cpu/simd/tensor_core.h"
 #include "kernels/cpu/simd/wide.h"
 #include "kernels/cpu/simd/widen.h"
 
@@ -20,6 +21,7 @@ constinit const Routines LABBENCH_ROUTINES{
     .widen = {widen<Format::fp32>, widen<Format::bf16>, widen<Format::e4m3>, widen<Format::e5m2>},
     .copy_block = copy_block,
     .strip_for = strip_for<>,
+    .tensor_core = tensor_core_chains,
     .multiply_in_registers = multiply_in_registers,
     .read_memory = read_memory,
 };
