@@ -4,6 +4,8 @@ project(labbench VERSION 0.1.0 LANGUAGES CXX)
 option(LABBENCH_HOST "Build the labbench command, and not only the agents" ON)
 option(LABBENCH_TESTS "Build the tests and the kernel benchmarks" OFF)
 option(LABBENCH_WERROR "Treat compiler warnings as errors" OFF)
+option(LABBENCH_CUDA "Build the CUDA kernels, if there is a toolkit" ON)
+set(LABBENCH_CUDA_ARCHITECTURES "75;80;89;90;100;120" CACHE STRING "The GPUs that get machine code")
 set(LABBENCH_SANITIZERS "" CACHE STRING "The value of -fsanitize=, or empty")
 set(LABBENCH_AGENT_FOLDER ${PROJECT_BINARY_DIR}/libexec/labbench CACHE PATH "Where the agents go")
 

@@ -6,7 +6,7 @@ add_library(labbench_protocol STATIC
   protocol/messages.cpp
   protocol/sha256.cpp
   protocol/units.cpp)
-target_link_libraries(labbench_protocol PUBLIC labbench_headers)
+target_link_libraries(labbench_protocol PUBLIC labbench_headers labbench_kernels)
 labbench_plain_code(labbench_protocol)
 set_source_files_properties(protocol/sha256.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_PRECOMPILE_HEADERS ON)
@@ -50,9 +50,12 @@ add_library(labbench_agent STATIC
   workloads/command/command.cpp
   workloads/gemm/caller.cpp
   workloads/gemm/checker.cpp
+  workloads/gemm/cpu_stage.cpp
+  workloads/gemm/gpu_stage.cpp
   workloads/gemm/replay_probes.cpp
   workloads/gemm/runner.cpp
   workloads/gemm/worker.cpp
+  workloads/roof/gpu_probes.cpp
   workloads/roof/probes.cpp
   workloads/roof/roof.cpp
   workloads/workloads.cpp)

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 
+#include "agent/protocol/gemm_spec.h"
 #include "agent/protocol/metering.h"
 #include "analysis/metrics.h"
 #include "analysis/traces.h"
@@ -83,6 +84,7 @@ Joules joules_of(const Measurement& measurement, const SensorFacts& sensors, con
 std::string why_no_meter(const RunSpec& spec, const std::optional<SensorFacts>& sensors) {
   if (spec.parameters.is("sensors", "off")) return "sensors are off";
   if (sensors && !sensors->gaps.empty()) return fmt::format("{}", fmt::join(sensors->gaps, "; "));
+  if (is_on_gpu(spec)) return "the device has no power sensor that covers this GPU";
   return spec.command ? "the device has no power sensor"
                       : "the device has no power sensor that covers its CPU";
 }

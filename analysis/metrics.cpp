@@ -17,6 +17,8 @@ namespace {
 void derive_roof_metrics(RunRecord& record) {
   const Roof roof = roof_of(record.spec.id, record.measurements.front());
   record.metrics.set("peak_gflops", roof.peak_gflops);
+  for (const auto& [format, gflops] : roof.tensor_gflops.value_or(Fields()))
+    record.metrics.set("peak_" + format + "_gflops", gflops);
   for (const MemoryRoof& level : roof.memory) record.metrics.set(level.level + "_gbps", level.gbps);
 }
 

@@ -48,10 +48,11 @@ RunRecord parse_record(std::string_view text) {
     throw std::runtime_error("it says ok and holds no measurement");
   }
   for (const auto& [name, value] : record.metrics) {
-    const bool is_text =
-        name == "energy_covers" ||
-        (record.spec.workload == "gemm" && (name == "roof" || name == "weight_format" ||
-                                            name == "code_path" || name == "output_sha256"));
+    constexpr std::array kTexts{"roof",          "weight_format", "code_path",
+                                "output_sha256", "variant",       "gpu_name",
+                                "gpu_type",      "emulator",      "emulator_match"};
+    const bool is_text = name == "energy_covers" ||
+                         (record.spec.workload == "gemm" && std::ranges::count(kTexts, name) > 0);
     if (is_text != holds_alternative<std::string>(value)) {
       throw std::runtime_error("its metric " + name + " is of the wrong type");
     }

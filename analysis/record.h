@@ -45,13 +45,15 @@ struct Roof {
   std::string run_id;
   std::string heat;
   double peak_gflops = 0;
-  std::vector<MemoryRoof> memory;  // from L1 out to DRAM
+  std::vector<MemoryRoof> memory;       // from the nearest cache out to DRAM
+  std::optional<Fields> tensor_gflops;  // of a GPU, by number format
 
   void members(auto&& visit) {
     visit("run_id", run_id);
     visit("heat", heat);
     visit("peak_gflops", peak_gflops);
     visit("memory", memory);
+    visit("tensor_gflops", tensor_gflops);
   }
 };
 

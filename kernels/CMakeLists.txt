@@ -1,3 +1,6 @@
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+
 add_library(labbench_kernels STATIC
   kernel_table.cpp
   candidate/candidate.cpp
@@ -11,6 +14,13 @@ add_library(labbench_kernels STATIC
   cpu/wide_gemm.cpp
   files/replace_file.cpp
   files/safetensors.cpp
+  gpu/dense_gemm.cpp
+  gpu/device.cpp
+  gpu/embedded.cpp
+  gpu/gpu_gemm.cpp
+  gpu/opencl_device.cpp
+  gpu/sparse_gemm.cpp
+  gpu/stopwatch.cpp
   matrix/buffer.cpp
   matrix/csr.cpp
   matrix/generate.cpp
@@ -25,6 +35,8 @@ add_library(labbench_kernels STATIC
   vendor/openblas.cpp)
 target_link_libraries(labbench_kernels PUBLIC Threads::Threads PRIVATE labbench_headers)
 set_source_files_properties(files/safetensors.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+
+include(gpu/gpu.cmake)
 
 # The one vector source, compiled once for each instruction set.
 function(labbench_add_isa isa highway_target)

@@ -3,8 +3,10 @@
 
 #include "kernels/candidate/candidate.h"
 #include "kernels/cpu/cpu_kernels.h"
+#include "kernels/gpu/gpu_kernels.h"
 #include "kernels/kernel.h"
 #include "kernels/tensor_core/tensor_core_gemm.h"
+#include "kernels/vendor/nvidia.h"
 #include "kernels/vendor/openblas.h"
 
 namespace labbench::kernels {
@@ -40,6 +42,61 @@ constexpr Kernel emulator(std::string_view name) {
           }};
 }
 
+template <Api kApi>
+Backend load_gpu(const Setup& setup) {
+  return gpu::Device::open(kApi, setup.gpu).backend();
+}
+
+template <Api kApi, Format kFormat>
+constexpr Kernel gpu_dense(std::string_view name) {
+  return {.name = name,
+          .weight_format = kFormat,
+          .api = kApi,
+          .load = load_gpu<kApi>,
+          .prepare =
+              [](MatrixView weights, const Setup& setup) {
+                return gpu::prepare_dense(gpu::Device::open(kApi, setup.gpu), weights, kFormat,
+                                          setup);
+              },
+          .variants = gpu::dense_variants};
+}
+
+template <Api kApi, auto kPrepare>
+constexpr Kernel gpu_sparse(std::string_view name, Variants (*variants)(const Setup&) = nullptr) {
+  return {.name = name,
+          .skips_zeros = true,
+          .api = kApi,
+          .load = load_gpu<kApi>,
+          .prepare =
+              [](MatrixView weights, const Setup& setup) {
+                return kPrepare(gpu::Device::open(kApi, setup.gpu), weights, setup);
+              },
+          .variants = variants};
+}
+
+template <CublasMode kMode>
+constexpr Kernel cublas(std::string_view name, Format format) {
+  return {.name = name,
+          .weight_format = format,
+          .vendor = true,
+          .api = Api::cuda,
+          .load = [](const Setup& setup) { return load_cublas(kMode, setup); },
+          .prepare = [](MatrixView weights,
+                        const Setup& setup) { return prepare_cublas(kMode, weights, setup); },
+          .variants = [](const Setup& /*setup*/) { return cublas_variants(kMode); }};
+}
+
+template <Api kApi>
+constexpr Kernel candidate(std::string_view name) {
+  return {.name = name,
+          .vendor = true,
+          .outside = true,
+          .api = kApi,
+          .load = [](const Setup& setup) { return load_candidate(kApi, setup); },
+          .prepare = [](MatrixView weights,
+                        const Setup& setup) { return prepare_candidate(kApi, weights, setup); }};
+}
+
 constexpr std::array kTable{
     dense<Format::fp32>("dense"),
     Kernel{.name = "csr", .skips_zeros = true, .load = load_builtin, .prepare = prepare_csr_gemm},
@@ -54,13 +111,32 @@ constexpr std::array kTable{
     emulator<tensor_core::kH100Pcie>("tensorcore-hopper"),
     emulator<tensor_core::kB200>("tensorcore-blackwell"),
     Kernel{.name = "openblas", .vendor = true, .load = load_openblas, .prepare = prepare_openblas},
+    gpu_dense<Api::cuda, Format::fp32>("cuda-dense"),
+    gpu_sparse<Api::cuda, gpu::prepare_csr>("cuda-csr"),
+    gpu_sparse<Api::cuda, gpu::prepare_sparse>("cuda-sparse", gpu::sparse_variants),
+    gpu_dense<Api::cuda, Format::e4m3>("cuda-fp8"),
+    gpu_dense<Api::opencl, Format::fp32>("opencl-dense"),
+    gpu_sparse<Api::opencl, gpu::prepare_csr>("opencl-csr"),
+    gpu_sparse<Api::opencl, gpu::prepare_sparse>("opencl-sparse", gpu::sparse_variants),
+    gpu_dense<Api::opencl, Format::e4m3>("opencl-fp8"),
+    cublas<CublasMode::fp32>("cublas", Format::fp32),
+    cublas<CublasMode::tf32>("cublas-tf32", Format::fp32),
+    cublas<CublasMode::bf16>("cublas-bf16", Format::bf16),
+    cublas<CublasMode::fp8_promoted>("cublaslt-fp8", Format::e4m3),
+    cublas<CublasMode::fp8_fast>("cublaslt-fp8-fast", Format::e4m3),
+    Kernel{.name = "cusparse",
+           .skips_zeros = true,
+           .vendor = true,
+           .api = Api::cuda,
+           .load = load_cusparse,
+           .prepare = prepare_cusparse,
+           .variants = cusparse_variants},
 };
 
-constexpr Kernel kCandidateRow{.name = kCandidate,
-                               .vendor = true,
-                               .outside = true,
-                               .load = load_candidate,
-                               .prepare = prepare_candidate};
+// By Api.
+constexpr std::array kCandidateRows{candidate<Api::none>("candidate"),
+                                    candidate<Api::cuda>("cuda-candidate"),
+                                    candidate<Api::opencl>("opencl-candidate")};
 
 }  // namespace
 
@@ -85,10 +161,17 @@ double memory_bytes(const Kernel& kernel, std::size_t rows, std::size_t columns,
   return weights + per_thread * static_cast<double>(threads);
 }
 
+std::string_view candidate_row(Api api) {
+  return kCandidateRows.at(static_cast<std::size_t>(api)).name;
+}
+
 const Kernel* find_kernel(std::string_view name) {
-  if (name == kCandidate) return &kCandidateRow;
-  const auto* found = std::ranges::find(kTable, name, &Kernel::name);
-  return found == kTable.end() ? nullptr : found;
+  for (const std::span<const Kernel> rows :
+       {kernel_table(), std::span<const Kernel>(kCandidateRows)}) {
+    const auto found = std::ranges::find(rows, name, &Kernel::name);
+    if (found != rows.end()) return &*found;
+  }
+  return nullptr;
 }
 
 }  // namespace labbench::kernels

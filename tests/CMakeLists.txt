@@ -8,6 +8,9 @@ if(NOT LABBENCH_HOST)
   return()
 endif()
 
+add_executable(labbench-gpu-conformance kernels/conformance.cpp)
+target_link_libraries(labbench-gpu-conformance PRIVATE labbench_kernels_dynamic)
+
 add_library(fake_openblas MODULE fakes/openblas.cpp)
 set_target_properties(fake_openblas PROPERTIES OUTPUT_NAME openblas SUFFIX .so.0)
 add_library(disk_faults MODULE fakes/disk_faults.cpp)
@@ -52,6 +55,8 @@ add_executable(labbench-tests
   end_to_end/cluster_test.cpp
   end_to_end/command_test.cpp
   end_to_end/compare_test.cpp
+  end_to_end/emulate_test.cpp
+  end_to_end/gpu_test.cpp
   end_to_end/machine_state_test.cpp
   end_to_end/prefix_test.cpp
   end_to_end/resume_test.cpp
@@ -63,11 +68,13 @@ add_executable(labbench-tests
   end_to_end/workspace.cpp
   kernels/generate_test.cpp
   kernels/number_format_test.cpp
+  kernels/tensor_core_test.cpp
   src/devices_test.cpp
   src/plan_test.cpp
   src/resume_test.cpp
   src/scheduler_test.cpp
   src/validation_test.cpp
+  support/h100_inputs.cpp
   support/records.cpp
   support/scratch.cpp)
 target_link_libraries(labbench-tests PRIVATE
@@ -77,6 +84,7 @@ target_compile_definitions(labbench-tests PRIVATE
   LABBENCH_CLUSTER="${cluster}"
   LABBENCH_SANITIZED=${sanitized})
 target_compile_options(labbench-tests PRIVATE -O0)
+set_source_files_properties(support/h100_inputs.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(labbench-tests PRIVATE <gtest/gtest.h> <filesystem> <algorithm>)
 add_dependencies(labbench-tests labbench fake_openblas fake_nvml disk_faults gallery power_supply relay videocore)
 include(GoogleTest)
@@ -95,6 +103,16 @@ function(labbench_add_conformance name)
 endfunction()
 
 labbench_add_conformance(Scalar labbench-conformance scalar)
+if(NOT LABBENCH_SANITIZERS)
+  labbench_add_conformance(OpenCl labbench-gpu-conformance opencl-cpu 120)
+endif()
+if(LABBENCH_CUDA_HEADERS AND NOT LABBENCH_SANITIZERS)
+  add_subdirectory(fakes/cuda)
+  labbench_add_conformance(FakeCuda labbench-gpu-conformance cuda 60)
+  set_tests_properties(Conformance.FakeCuda PROPERTIES
+    ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fakes/cuda SKIP_RETURN_CODE 255)
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   labbench_add_conformance(Neon labbench-conformance neon)
   return()
@@ -109,7 +127,7 @@ set(conformance $<TARGET_FILE:labbench-conformance>)
 labbench_add_conformance(Avx512 ${CMAKE_CURRENT_SOURCE_DIR}/testbed/avx512-run.sh ${conformance} avx512 60)
 labbench_add_conformance(WithoutAvx2 qemu-x86_64 -cpu Nehalem ${conformance} scalar 20)
 
-add_dependencies(labbench-tests agents-aarch64 agents-armhf)
+add_custom_target(emulated-agents ALL DEPENDS agents-aarch64 agents-armhf)
 labbench_add_conformance(Arm32
   qemu-arm -cpu cortex-a7 ${PROJECT_BINARY_DIR}/armhf/bin/labbench-conformance scalar 40)
 labbench_add_conformance(Neon

@@ -23,11 +23,14 @@ std::string Bench::library_of(const CandidateSpec& candidate) {
                    file.path + " changed while the campaign ran; run it again");
 }
 
-const Sensors& Bench::sensors_for(const RunSpec& spec) {
+const Sensors& Bench::sensors_for(const RunSpec& spec,
+                                  const std::optional<kernels::GpuFacts>& gpu) {
   const bool is_program = spec.command.has_value();
+  const std::optional<std::string> address = gpu ? gpu->pci_address : std::nullopt;
   const Watched watched{is_program ? machine.cores_for(spec) : machine.cpus_for(spec), !is_program,
-                        is_program};
-  const std::string key = spec.workload + " " + cpu_list_text(watched.cpus);
+                        is_program || address, address};
+  const std::string key =
+      spec.workload + " " + cpu_list_text(watched.cpus) + " " + address.value_or("");
   if (!known_sensors.contains(key)) known_sensors[key] = find_sensors(system_root(), watched);
   return known_sensors[key];
 }

@@ -13,13 +13,19 @@
 
 namespace labbench::agent {
 
+// What a worker found as it loaded a kernel.
+struct Survey {
+  std::vector<DeviceFile> files;
+  std::optional<kernels::GpuFacts> gpu;
+};
+
 // What runners may use of the agent.
 struct Bench {
   // Where this device has its build of a candidate. Throws an `unsupported` RunFailure.
   std::string library_of(const CandidateSpec& candidate);
 
   // Found when first asked for.
-  const Sensors& sensors_for(const RunSpec& spec);
+  const Sensors& sensors_for(const RunSpec& spec, const std::optional<kernels::GpuFacts>& gpu);
 
   // From nanoseconds of the steady clock, which all processes share.
   [[nodiscard]] std::int64_t on_heat_clock(std::int64_t steady_ns) const {
@@ -32,8 +38,7 @@ struct Bench {
   std::optional<std::string> cache_folder;
   Fields host_files;
   Fingerprints fingerprints;
-  // Of each loaded kernel that was asked about, as finding out takes a worker.
-  std::map<std::string, std::vector<DeviceFile>> known_libraries;
+  std::map<std::string, Survey> surveys;
   std::map<std::string, Sensors> known_sensors;
   Clock::time_point heat_began;
   int machine_lock = -1;  // its descriptor, during a heat

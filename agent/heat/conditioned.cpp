@@ -49,7 +49,7 @@ class Conditioned final : public Wrapper {
 
   [[nodiscard]] MemoryNeed memory_need() const override {
     MemoryNeed need = inner().memory_need();
-    need.alone = spec_.parameters.has("start");  // another worker could hold its files in memory
+    need.alone |= spec_.parameters.has("start");  // another worker could hold its files in memory
     return need;
   }
 
@@ -102,7 +102,7 @@ class Conditioned final : public Wrapper {
   }
 
  private:
-  std::optional<double> celsius() { return bench_.sensors_for(spec_).hottest_celsius(); }
+  std::optional<double> celsius() { return bench_.sensors_for(spec_, gpu()).hottest_celsius(); }
 
   void arrange_start(Round& round) {
     Round untimed;
@@ -162,7 +162,7 @@ class Conditioned final : public Wrapper {
 
   // The files can read as they should while the firmware or the hardware does otherwise.
   void verify_real_clock(const Trace& trace) {
-    const std::vector<SensorChannel>& channels = bench_.sensors_for(spec_).facts().channels;
+    const std::vector<SensorChannel>& channels = bench_.sensors_for(spec_, gpu()).facts().channels;
     const auto clock = std::ranges::find_if(channels, [](const SensorChannel& it) {
       return it.quantity == Quantity::hertz && it.part == Part::cpu;
     });

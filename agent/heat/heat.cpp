@@ -66,6 +66,7 @@ RoundDone Heat::run_round() {
 }
 
 void Heat::run_wave(std::vector<std::size_t> wave, std::optional<int> number, RoundDone& done) {
+  for (const std::size_t run : wave) attempt(run, [&](Runner& runner) { runner.tune(inputs_); });
   const CpuLoad earlier = gauges_.cpu_load();
   double longest_turn_s = 0;
   for (const std::size_t run : wave) {

@@ -50,8 +50,9 @@ class Metered final : public Wrapper {
 
  private:
   void set_up(SharedInputs& inputs) {
-    const Sensors& sensors = bench_.sensors_for(spec_);
+    const Sensors& sensors = bench_.sensors_for(spec_, gpu());
     facts_ = sensors.facts();
+    if (gpu()) facts_.on_gpu = true;
     if (system_root() != "/") facts_.root = system_root();
     if (facts_.channels.empty()) return;
     sampler_.emplace(sensors, bench_.heat_began, spec_.parameters.number_if_set("sample_hz"));

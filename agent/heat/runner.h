@@ -30,7 +30,8 @@ struct MemoryNeed {
   double own_bytes = 0;
   double shared_bytes = 0;  // needed once for all runs with this key
   std::string shared_key;
-  bool alone = false;  // no other worker may exist beside its own
+  double gpu_share = 0;  // of the free memory of its GPU
+  bool alone = false;    // no other worker may exist beside its own
 };
 
 // One run's part in a heat. In each round it is started, takes turns and is finished, and between
@@ -43,11 +44,15 @@ class Runner {
   // The device's files that the result depends on. Throws if the device lacks something.
   virtual std::vector<DeviceFile> inspect() = 0;
 
+  // The one that it works on.
+  [[nodiscard]] virtual std::optional<kernels::GpuFacts> gpu() const { return std::nullopt; }
   // Those that a worker reads from the disk, the program or library first.
   virtual std::vector<std::string> files_read() { return {}; }
   // Whether its turn is its whole life, so that `start` does nothing.
   [[nodiscard]] virtual bool is_one_shot() const { return false; }
 
+  // Before each start: settles, once, what all rounds are to do alike.
+  virtual void tune(SharedInputs& /*inputs*/) {}
   // Starts a fresh worker, which prepares and warms up.
   virtual void start(SharedInputs& inputs, Round& round) = 0;
   // Once started: about how long a turn takes.

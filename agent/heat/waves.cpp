@@ -1,5 +1,6 @@
 #include "agent/heat/waves.h"
 
+#include <cmath>
 #include <set>
 #include <string>
 
@@ -16,6 +17,11 @@ constexpr std::size_t kMostWorkers = 64;
 }  // namespace
 
 void require_memory(const MemoryNeed& need, double available_bytes) {
+  if (need.gpu_share > kUsableShare) {
+    throw RunFailure(Reason::unsupported, "needs " +
+                                              std::to_string(std::lround(100 * need.gpu_share)) +
+                                              "% of the GPU's free memory; use a smaller size");
+  }
   const double bytes = need.own_bytes + need.shared_bytes;
   if (bytes <= available_bytes * kUsableShare) return;
   throw RunFailure(Reason::unsupported,
@@ -30,17 +36,20 @@ std::vector<std::vector<std::size_t>> split_into_waves(const std::vector<MemoryN
   std::vector<std::vector<std::size_t>> waves;
   std::set<std::string> shared;
   double used = 0;
+  double gpu_share = 0;
   for (const std::size_t run : order) {
     const MemoryNeed& need = needs[run];
     const auto cost = [&] {
       return need.own_bytes + (shared.contains(need.shared_key) ? 0 : need.shared_bytes);
     };
     if (waves.empty() || need.alone || needs[waves.back().back()].alone ||
-        waves.back().size() == kMostWorkers || used + cost() > available_bytes * kUsableShare) {
+        waves.back().size() == kMostWorkers || gpu_share + need.gpu_share > kUsableShare ||
+        used + cost() > available_bytes * kUsableShare) {
       waves.emplace_back();
       shared.clear();
-      used = 0;
+      used = gpu_share = 0;
     }
+    gpu_share += need.gpu_share;
     used += cost();
     shared.insert(need.shared_key);
     waves.back().push_back(run);

@@ -22,6 +22,8 @@ class Wrapper : public Runner {
   [[nodiscard]] MemoryNeed memory_need() const override { return inner_->memory_need(); }
   std::vector<DeviceFile> inspect() override { return inner_->inspect(); }
   std::vector<std::string> files_read() override { return inner_->files_read(); }
+  [[nodiscard]] std::optional<kernels::GpuFacts> gpu() const override { return inner_->gpu(); }
+  void tune(SharedInputs& inputs) override { inner_->tune(inputs); }
   [[nodiscard]] bool is_one_shot() const override { return inner_->is_one_shot(); }
   [[nodiscard]] double turn_s() const override { return inner_->turn_s(); }
   std::optional<std::string> prepare_stretches() override { return inner_->prepare_stretches(); }

@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "kernels/kernel.h"
-
 namespace labbench {
 
 using kernels::Pattern;
@@ -45,15 +43,29 @@ std::string name_of(const Pattern& pattern) {
   return pattern.kind == Pattern::Kind::rows ? "rows" : "random";
 }
 
+const kernels::Kernel& kernel_of(const RunSpec& spec) {
+  std::string_view name = spec.parameters.text("kernel");
+  if (const auto& own = spec.kernel_definition) {
+    name = own->builtin
+               ? *own->builtin
+               : kernels::candidate_row(own->candidate.value().api.value_or(kernels::Api::none));
+  }
+  if (const kernels::Kernel* kernel = kernels::find_kernel(name)) return *kernel;
+  throw std::runtime_error("this labbench has no kernel " + std::string(name));
+}
+
+kernels::GpuChoice gpu_choice_of(const RunSpec& spec) {
+  if (is_on_gpu(spec)) return {static_cast<std::size_t>(spec.parameters.integer("gpu"))};
+  return {.on_cpu = true};
+}
+
 GemmSpec::GemmSpec(const RunSpec& spec)
     : batch(static_cast<std::size_t>(spec.parameters.integer("batch"))),
-      kernel(spec.parameters.text("kernel")),
+      kernel(kernel_of(spec)),
+      candidate(spec.kernel_definition ? spec.kernel_definition->candidate : std::nullopt),
       isa(spec.parameters.text("isa")),
+      gpu(gpu_choice_of(spec)),
       cold(spec.parameters.text("cache") == "cold") {
-  if (spec.kernel_definition) {
-    kernel = spec.kernel_definition->builtin.value_or(std::string(kernels::kCandidate));
-    candidate = spec.kernel_definition->candidate;
-  }
   const auto shape = parse_pair(spec.parameters.text("shape"), 'x');
   const auto pattern = parse_pattern(spec.parameters.text("pattern"));
   if (!shape || !pattern) throw std::runtime_error("the shape or the pattern is malformed");

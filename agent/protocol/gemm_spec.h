@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "agent/protocol/run_spec.h"
+#include "kernels/kernel.h"
 #include "kernels/matrix/generate.h"
 
 namespace labbench {
@@ -21,11 +22,20 @@ struct GemmSpec {
 
   kernels::WeightRecipe weights;
   std::size_t batch;
-  std::string kernel;  // its name in the kernel table
+  const kernels::Kernel& kernel;
   std::optional<CandidateSpec> candidate;
   std::string isa;
+  kernels::GpuChoice gpu;
   bool cold;
 };
+
+// A gemm run's row in the kernel table.
+const kernels::Kernel& kernel_of(const RunSpec& spec);
+kernels::GpuChoice gpu_choice_of(const RunSpec& spec);
+// As opposed to a CPU, be it through OpenCL.
+inline bool is_on_gpu(const RunSpec& spec) {
+  return !spec.command && spec.parameters.has("gpu") && !spec.parameters.is("gpu", "cpu");
+}
 
 // Two positive integers with `separator` between them, and nothing else: "7168x2048", "2:4".
 std::optional<std::pair<std::size_t, std::size_t>> parse_pair(std::string_view text,

@@ -20,8 +20,13 @@ inline double settling_s(const Meter& meter) { return std::max(meter.lag_s, 0.05
 
 // The one that gives `energy_j`, or null. A run that cannot use a GPU has no GPU's meters.
 inline const Meter* main_meter(const SensorFacts& sensors) {
-  const auto found = std::ranges::min_element(sensors.meters, {}, &Meter::part);
-  return found == sensors.meters.end() || found->part == Part::other ? nullptr : &*found;
+  const bool on_gpu = sensors.on_gpu.value_or(false);
+  const auto rank = [&](const Meter& meter) {
+    if (meter.part == Part::other || (meter.part == Part::cpu && on_gpu)) return 2;
+    return (meter.part == Part::gpu) == on_gpu ? 0 : 1;
+  };
+  const auto found = std::ranges::min_element(sensors.meters, {}, rank);
+  return found == sensors.meters.end() || rank(*found) == 2 ? nullptr : &*found;
 }
 
 }  // namespace labbench

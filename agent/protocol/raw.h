@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/protocol/telemetry.h"
+#include "kernels/gpu/facts.h"
 
 // What the agent saw. The host derives every metric from these.
 namespace labbench {
@@ -57,6 +58,28 @@ inline void add_gain(Stalls& total, const Stalls& before, const Stalls& after) {
   }
 }
 
+// Around a GPU kernel's timed calls.
+struct GpuCalls {
+  std::int64_t calls = 0;
+  std::int64_t upload_ns = 0;    // of X, from pageable memory, by the host's clock
+  std::int64_t download_ns = 0;  // of Y
+  std::int64_t exposed = 0;      // those that the device began to time before they were queued
+
+  void add(const GpuCalls& more) {
+    for (const auto counter :
+         {&GpuCalls::calls, &GpuCalls::upload_ns, &GpuCalls::download_ns, &GpuCalls::exposed}) {
+      this->*counter += more.*counter;
+    }
+  }
+
+  void members(auto&& visit) {
+    visit("calls", calls);
+    visit("upload_ns", upload_ns);
+    visit("download_ns", download_ns);
+    visit("exposed", exposed);
+  }
+};
+
 // The life of one worker process.
 struct Round {
   // Only in a round that was split: workers of one wave existed together and took turns.
@@ -70,6 +93,7 @@ struct Round {
   std::optional<Stalls> stalls;
   std::optional<Invocation> invocation;  // a program has one turn a round
   std::vector<Turn> turns;
+  std::optional<GpuCalls> gpu_calls;
   std::optional<CpuLoad> cpu_load;
   // Its first and last samples are from just outside the turns, and the others from inside them.
   std::optional<Trace> trace;
@@ -88,6 +112,7 @@ struct Round {
     visit("stalls", stalls);
     visit("invocation", invocation);
     visit("turns", turns);
+    visit("gpu_calls", gpu_calls);
     visit("cpu_load", cpu_load);
     visit("trace", trace);
     visit("energy", energy);
@@ -113,6 +138,17 @@ struct Accuracy {
   }
 };
 
+// One of a kernel's variants, tried before the first round.
+struct Trial {
+  std::string variant;
+  std::int64_t quickest_ns = 0;
+
+  void members(auto&& visit) {
+    visit("variant", variant);
+    visit("quickest_ns", quickest_ns);
+  }
+};
+
 struct GemmFacts {
   static constexpr std::string_view kName = "gemm";
   std::string code_path;
@@ -128,6 +164,12 @@ struct GemmFacts {
   double clock_read_ns = 0;
   std::string output_sha256;
   Accuracy accuracy;
+  std::optional<std::uint64_t> activation_bytes;  // of X and Y, unless they are held in fp32
+  std::optional<std::string> variant;             // and what else the kernel chose
+  std::optional<std::vector<Trial>> trials;
+  std::optional<std::uint64_t> splits;
+  std::optional<kernels::GpuFacts> gpu;
+  std::optional<kernels::EmulatorCheck> emulator;
 
   void members(auto&& visit) {
     visit("code_path", code_path);
@@ -143,12 +185,18 @@ struct GemmFacts {
     visit("clock_read_ns", clock_read_ns);
     visit("output_sha256", output_sha256);
     visit("accuracy", accuracy);
+    visit("activation_bytes", activation_bytes);
+    visit("variant", variant);
+    visit("trials", trials);
+    visit("splits", splits);
+    visit("gpu", gpu);
+    visit("emulator", emulator);
   }
 };
 
 // One way of loading one part of the machine. All amounts are totals over the threads.
 struct RoofProbe {
-  std::string roof;  // "fp32", "l1", "l2", "l3" or "dram"
+  std::string roof;  // a number format; or "l1", "l2", "l3" or "dram"
   std::uint64_t flops_per_call = 0;
   std::uint64_t bytes_per_call = 0;
   std::optional<std::uint64_t> capacity_bytes;  // of this cache level

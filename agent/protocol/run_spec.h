@@ -8,12 +8,13 @@
 
 #include "agent/protocol/fields.h"
 #include "agent/protocol/sha256.h"
+#include "kernels/gpu/facts.h"
 
 // Every struct that is sent or stored lists its members once, in `members`; see json.h.
 namespace labbench {
 
 inline constexpr std::string_view kRoofWorkload = "roof";
-// Those that a roof depends on.
+// Those that a roof depends on. A GPU's also has `gpu` and `api`.
 inline constexpr std::array<std::string_view, 4> kRoofParameters{"threads", "cores", "governor",
                                                                  "frequency"};
 
@@ -34,11 +35,13 @@ struct CandidateSpec {
   std::vector<CandidateLibrary> libraries;  // sorted; empty if `previous` has none to stand for yet
   std::string symbol;
   std::string options;
+  std::optional<kernels::Api> api;
 
   void members(auto&& visit) {
     visit("libraries", libraries);
     visit("symbol", symbol);
     visit("options", options);
+    visit("api", api);
   }
 };
 

@@ -40,9 +40,10 @@ constexpr std::array<std::string_view, 7> names_of(Quantity /*unused*/) {
           "pi-throttle-bits", "nvml-reasons"};
 }
 
-enum class Part : std::uint8_t { cpu, gpu, other };
-constexpr std::array<std::string_view, 3> names_of(Part /*unused*/) {
-  return {"cpu", "gpu", "other"};
+// Only a meter can be `machine`, which covers the CPU and any GPU.
+enum class Part : std::uint8_t { cpu, gpu, other, machine };
+constexpr std::array<std::string_view, 4> names_of(Part /*unused*/) {
+  return {"cpu", "gpu", "other", "machine"};
 }
 
 struct SensorChannel {
@@ -113,6 +114,7 @@ struct SensorFacts {
   std::vector<SensorChannel> channels;
   std::vector<Meter> meters;                   // the best first
   std::vector<std::string> gaps;               // why a sensor that is there gives nothing
+  std::optional<bool> on_gpu;                  // the work is known to be there
   std::optional<std::string> root;             // if the files were not read below /
   std::optional<Stretch> idle;                 // of no calls
   std::optional<std::string> no_energy_turns;  // why, although there is a meter
@@ -121,6 +123,7 @@ struct SensorFacts {
     visit("channels", channels);
     visit("meters", meters);
     visit("gaps", gaps);
+    visit("on_gpu", on_gpu);
     visit("root", root);
     visit("idle", idle);
     visit("no_energy_turns", no_energy_turns);

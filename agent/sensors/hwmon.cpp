@@ -64,7 +64,7 @@ void add_jetson_meter(Rails& rails, Sensors& sensors) {
                   [read = rails[rail]](std::span<double> values) { values[0] = read(); });
       covers += " " + rail;
     }
-    return sensors.add_meter({"jetson", covers + ")", Part::cpu, kLagS});
+    return sensors.add_meter({"jetson", covers + ")", Part::machine, kLagS});
   }
 }
 
@@ -89,6 +89,13 @@ void add_amd_gpu(const fs::path& chip, Sensors& sensors) {
   }
 }
 
+bool is_watched(const fs::path& chip, const Watched& watched) {
+  std::error_code no_link;
+  return watched.may_use_gpu &&
+         (!watched.gpu_address ||
+          fs::read_symlink(chip / "device", no_link).filename() == *watched.gpu_address);
+}
+
 // Only ACPI's is known to cover the CPU.
 void add_other_meters(const fs::path& chip, const std::string& name, Sensors& sensors) {
   const auto add = [&](const std::string& stem, const std::string& suffix, Quantity quantity) {
@@ -100,11 +107,12 @@ void add_other_meters(const fs::path& chip, const std::string& name, Sensors& se
     const Part part = is_acpi ? Part::cpu : Part::other;
     if (!sensors.add_file({meter, quantity, part, 1e-6, meter}, chip / (stem + suffix))) return;
     const double interval_s = read_number(chip / (stem + "_average_interval")) / 1e3;
-    sensors.add_meter(
-        {meter, is_acpi ? "the whole machine (ACPI)" : "whatever " + meter + " is wired to", part,
-         interval_s > 0 ? interval_s
-         : is_acpi      ? kAverageS
-                        : 0.01});
+    sensors.add_meter({meter,
+                       is_acpi ? "the whole machine (ACPI)" : "whatever " + meter + " is wired to",
+                       is_acpi ? Part::machine : part,
+                       interval_s > 0 ? interval_s
+                       : is_acpi      ? kAverageS
+                                      : 0.01});
   };
   for (const std::string& stem : inputs_of(chip, "energy")) add(stem, "_input", Quantity::joules);
   for (const std::string& stem : inputs_of(chip, "power")) add(stem, "_input", Quantity::watts);
@@ -113,7 +121,7 @@ void add_other_meters(const fs::path& chip, const std::string& name, Sensors& se
 
 }  // namespace
 
-void find_hwmon(const fs::path& root, bool with_gpus, Sensors& sensors) {
+void find_hwmon(const fs::path& root, const Watched& watched, Sensors& sensors) {
   Rails rails;
   for (const fs::path& chip : entries_named(root / "sys/class/hwmon", "hwmon")) {
     const std::string name = read_text(chip / "name");
@@ -123,7 +131,7 @@ void find_hwmon(const fs::path& root, bool with_gpus, Sensors& sensors) {
       note_jetson_rails(chip, rails);
     } else if (name != "amdgpu") {
       add_other_meters(chip, name, sensors);
-    } else if (with_gpus) {
+    } else if (is_watched(chip, watched)) {
       add_amd_gpu(chip, sensors);
     }
   }

@@ -63,13 +63,21 @@ void add_gpu(const kernels::SharedLibrary& nvml, Device device, Sensors& sensors
 
 }  // namespace
 
-void find_nvml(Sensors& sensors) {
+void find_nvml(const Watched& watched, Sensors& sensors) {
   try {
-    const kernels::SharedLibrary nvml("libnvidia-ml.so.1", "");
+    const kernels::SharedLibrary nvml({"libnvidia-ml.so.1"}, "");
     unsigned count = 0;
     if (nvml.function<int()>("nvmlInit_v2")() != kSuccess ||
         nvml.function<int(unsigned*)>("nvmlDeviceGetCount_v2")(&count) != kSuccess) {
       return sensors.add_gap("NVML does not start; check the driver with nvidia-smi");
+    }
+    // Its numbers need not be CUDA's or OpenCL's.
+    if (Device device = nullptr; watched.gpu_address) {
+      const auto by_address =
+          nvml.function<int(const char*, Device*)>("nvmlDeviceGetHandleByPciBusId_v2");
+      if (by_address(watched.gpu_address->c_str(), &device) == kSuccess)
+        add_gpu(nvml, device, sensors);
+      return;
     }
     for (unsigned index = 0; index < count; ++index) {
       Device device = nullptr;

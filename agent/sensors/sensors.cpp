@@ -76,8 +76,8 @@ Sensors find_sensors(const std::filesystem::path& root, const Watched& watched) 
   Sensors sensors;
   if (const Firmware firmware = open_firmware(root, sensors)) find_raspberry_pi(firmware, sensors);
   find_rapl(root, sensors);
-  if (watched.may_use_gpu) find_nvml(sensors);
-  find_hwmon(root, watched.may_use_gpu, sensors);
+  if (watched.may_use_gpu) find_nvml(watched, sensors);
+  find_hwmon(root, watched, sensors);
   find_thermal_zones(root, sensors);
   // On a Raspberry Pi, cpufreq shows the requested clock even while the firmware throttles.
   if (watched.is_pinned && !sensors.has(Quantity::hertz, Part::cpu))

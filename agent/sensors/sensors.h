@@ -58,18 +58,19 @@ struct Watched {
   std::vector<int> cpus;
   bool is_pinned = true;
   bool may_use_gpu = false;
+  std::optional<std::string> gpu_address;  // on the PCI bus, of the only one that it uses
 };
 
 Sensors find_sensors(const std::filesystem::path& root, const Watched& watched);
 
 // Each kind of sensor. They read below `root`.
 void find_rapl(const std::filesystem::path& root, Sensors& sensors);
-void find_hwmon(const std::filesystem::path& root, bool with_gpus, Sensors& sensors);
+void find_hwmon(const std::filesystem::path& root, const Watched& watched, Sensors& sensors);
 void find_thermal_zones(const std::filesystem::path& root, Sensors& sensors);
 void find_cpu_clock(const std::filesystem::path& root, int cpu, Sensors& sensors);
 void find_throttle_counters(const std::filesystem::path& root, const std::vector<int>& cpus,
                             Sensors& sensors);
-void find_nvml(Sensors& sensors);
+void find_nvml(const Watched& watched, Sensors& sensors);
 
 // The reply to one of vcgencmd's commands; empty if there is none.
 using Firmware = std::function<std::string(const std::string& command)>;

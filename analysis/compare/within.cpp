@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "agent/protocol/gemm_spec.h"
 #include "analysis/compare/sides.h"
 #include "analysis/tables/run_rows.h"
 
@@ -11,6 +12,13 @@ namespace {
 
 constexpr std::string_view kBaseline = "its baseline: ";
 
+// A GPU's run is set against any of the CPU's.
+bool shares_processor(const RunSpec& one, const RunSpec& other) {
+  if (is_on_gpu(one) != is_on_gpu(other)) return true;
+  const char* const name = is_on_gpu(one) ? "gpu" : "threads";
+  return other.parameters.is(name, *one.parameters.find(name));
+}
+
 class Comparer {
  public:
   Comparer(std::span<const Subject> subjects, const std::string& key, const ComparedMetric& metric)
@@ -18,8 +26,9 @@ class Comparer {
         key_(key),
         metric_(metric),
         by_sweep_(std::ranges::none_of(subjects, &Subject::is_baseline)) {
-    // A named layer is a shape, and a library picks its own instruction set.
-    ignored_ = {key, key == "layer" ? "shape" : "", key == "kernel" ? "isa" : ""};
+    // A named layer is a shape. What applies to one kernel need not apply to another.
+    ignored_ = {key, key == "layer" ? "shape" : ""};
+    if (key == "kernel") ignored_.insert({"isa", "gpu", "threads"});
     for (const Side& side : sides_) {
       if (by_sweep_) baselines_[side.spec().id].push_back(&side);
       if (side.is_baseline) baselines_[match_key(side.spec(), ignored_)].push_back(&side);
@@ -50,6 +59,9 @@ class Comparer {
     }
     partners = baselines_[match_key(side.spec(), ignored_)];
     if (key_ != "kernel") return partners;
+    std::erase_if(partners, [&](const Side* partner) {
+      return !shares_processor(side.spec(), partner->spec());
+    });
     const auto isa_of = [](const Side* it) { return it->spec().parameters.text("isa"); };
     const bool has_twin = std::ranges::count(partners, isa_of(&side), isa_of) > 0;
     std::erase_if(partners, [&](const Side* partner) {

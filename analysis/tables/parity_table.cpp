@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "analysis/tables/cells.h"
@@ -30,8 +31,9 @@ Table parity_table(std::span<const Entry> entries) {
     const RunRecord& record = *entry.record;
     if (record.spec.workload != "gemm") continue;
     records.push_back(&record);
-    Row& row = table.rows.emplace_back(
-        row_of(record, {"weight_format", "output_sha256", "rel_error", "format_rel_error"}));
+    Row& row =
+        table.rows.emplace_back(row_of(record, {"weight_format", "output_sha256", "rel_error",
+                                                "format_rel_error", "emulator_match"}));
     if (!row.fields.has("output_sha256")) continue;
     auto& groups = groups_by_inputs[inputs_of(record.spec)];
     const auto group = groups.emplace(row.fields.text("output_sha256"), groups.size() + 1).first;
@@ -49,8 +51,12 @@ Table parity_table(std::span<const Entry> entries) {
       number_column("format loss", "format_rel_error", scientific),
   };
   table.notes = {"bits: runs with the same inputs and the same number gave identical outputs",
-                 "error: relative RMS against fp64 on the kernel's own rounded weights",
-                 "format loss: relative RMS that rounding the fp32 weights causes"};
+                 "error: relative RMS against fp64 on the kernel's own rounded operands",
+                 "format loss: relative RMS that rounding the fp32 operands causes"};
+  if (std::ranges::any_of(table.rows,
+                          [](const Row& row) { return row.fields.has("emulator_match"); })) {
+    table.columns.push_back(text_column("as emulated", "emulator_match"));
+  }
   describe_runs(table, records);
   return table;
 }

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "agent/protocol/gemm_spec.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "analysis/tables/tables.h"
@@ -16,15 +17,27 @@ std::string roof_title(std::string name) {
   return name;
 }
 
-std::string roof_note(const RunRecord& record, const Roof& roof) {
+std::string roof_owner(const RunRecord& record) {
+  if (is_on_gpu(record.spec)) {
+    return fmt::format("{}'s GPU {} in {}", record.spec.device,
+                       record.spec.parameters.integer("gpu"),
+                       kernel_of(record.spec).api == kernels::Api::cuda ? "CUDA" : "OpenCL");
+  }
   const std::size_t threads = record.measurements.front().facts.value().cpus.size();
-  std::string note =
-      fmt::format("roofs of {} at {}", record.spec.device, counted(threads, "thread"));
+  std::string text = fmt::format("{} at {}", record.spec.device, counted(threads, "thread"));
   for (const std::string_view name : std::span(kRoofParameters).subspan(1)) {
     if (const Value* value = record.spec.parameters.find(name))
-      note += fmt::format(", {} {}", name, parameter_text(name, *value));
+      text += fmt::format(", {} {}", name, parameter_text(name, *value));
   }
-  note += fmt::format(": {} GFLOP/s", significant(roof.peak_gflops));
+  return text;
+}
+
+std::string roof_note(const RunRecord& record, const Roof& roof) {
+  std::string note =
+      fmt::format("roofs of {}: {} GFLOP/s", roof_owner(record), significant(roof.peak_gflops));
+  for (const auto& [format, gflops] : roof.tensor_gflops.value_or(Fields())) {
+    note += fmt::format(", {} in {}", significant(std::get<double>(gflops)), format);
+  }
   for (const MemoryRoof& level : roof.memory) {
     note += fmt::format(", {} {} GB/s", roof_title(level.level), significant(level.gbps));
   }

@@ -9,16 +9,19 @@
 #include <map>
 #include <set>
 
+#include "agent/protocol/failure.h"
+#include "agent/protocol/gemm_spec.h"
 #include "analysis/environment_change.h"
 #include "analysis/tables/cells.h"
+#include "kernels/tensor_core/gpus.h"
 
 namespace labbench {
 namespace {
 
 // From the problem to the way that it is solved. Other names follow in alphabetical order.
-constexpr std::array<std::string_view, 14> kOrder{
-    "id",    "campaign", "device",  "workload", "argv",    "layer", "shape",
-    "batch", "sparsity", "pattern", "cache",    "threads", "isa",   "kernel"};
+constexpr std::array<std::string_view, 15> kOrder{
+    "id",       "campaign", "device", "workload", "argv",    "layer", "shape", "batch",
+    "sparsity", "pattern",  "cache",  "gpu",      "threads", "isa",   "kernel"};
 
 auto rank(std::string_view name) {
   return std::pair(std::ranges::find(kOrder, name) - kOrder.begin(), name);
@@ -48,11 +51,24 @@ Column identity_column(const std::string& name, bool numeric) {
 std::optional<std::string> library_note(const RunRecord& record) {
   const auto* facts = std::get_if<GemmFacts>(&record.measurements.front().facts.value().workload);
   if (facts == nullptr) return std::nullopt;
-  const std::string start =
-      fmt::format("{} on {}: ", record.spec.parameters.text("kernel"), record.spec.device);
-  if (!record.files.empty()) return start + facts->code_path;
-  const auto& kernel = record.spec.kernel_definition;
-  if (!kernel || !kernel->candidate) return std::nullopt;
+  const RunSpec& spec = record.spec;
+  std::string start = fmt::format("{} on {}", spec.parameters.text("kernel"), spec.device);
+  if (facts->gpu) {
+    // Our own kernels all say the same.
+    if (!kernel_of(spec).vendor)
+      start = fmt::format("{} kernels on {}", name_of(kernel_of(spec).api), spec.device);
+    start += ", gpu " + to_text(*spec.parameters.find("gpu"));
+  }
+  start += ": ";
+  if (const std::string_view gpu = kernel_of(spec).emulates; !gpu.empty()) {
+    const std::string caveat = caveat_of(*kernels::tensor_core::find_gpu(gpu));
+    return start +
+           fmt::format("the CPU, emulating {}{}{}", gpu, caveat.empty() ? "" : "; ", caveat);
+  }
+  const auto& kernel = spec.kernel_definition;
+  if (!kernel || !kernel->candidate)
+    return record.files.empty() ? std::nullopt : std::optional(start + facts->code_path);
+  if (facts->gpu) start += facts->code_path + "; ";
   for (const CandidateLibrary& library : kernel->candidate->libraries) {
     if (library.arch != record.environment.value().arch) continue;
     return start + fmt::format("{} {:.8}; weights {}, activations {}, sums {}, outputs {}",

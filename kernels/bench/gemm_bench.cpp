@@ -96,7 +96,8 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   for (const auto& kernel : labbench::kernels::kernel_table()) {
-    labbench::kernels::register_kernel(kernel);
+    // A call from the host would time a GPU's transfers.
+    if (kernel.api == labbench::kernels::Api::none) labbench::kernels::register_kernel(kernel);
   }
   benchmark::RunSpecifiedBenchmarks();
 }

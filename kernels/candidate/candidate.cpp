@@ -6,13 +6,14 @@
 #include <string>
 
 #include "kernels/candidate/labbench_candidate.h"
+#include "kernels/gpu/gpu_gemm.h"
 #include "kernels/vendor/shared_library.h"
 
 namespace labbench::kernels {
 namespace {
 
 labbench_prepare_function* entry_point(const Outside& outside) {
-  const SharedLibrary library(outside.library,
+  const SharedLibrary library({outside.library},
                               "build it for this device, and name the folders of what it links in "
                               "the device's env: {LD_LIBRARY_PATH: ...}");
   if (library.has(outside.symbol))
@@ -33,11 +34,12 @@ void require(bool rule, const std::string& otherwise) {
 
 class Candidate final : public Gemm {
  public:
-  Candidate(MatrixView weights, const Setup& setup)
+  Candidate(MatrixView weights, const Setup& setup, gpu::Handles handles = {})
       : options_(setup.outside.options), problem_{weights.rows,          weights.columns,
                                                   setup.batch,           weights.data,
                                                   setup.threads,         options_.c_str(),
-                                                  setup.caches.l1_bytes, setup.caches.l2_bytes} {
+                                                  setup.caches.l1_bytes, setup.caches.l2_bytes,
+                                                  handles.context,       handles.queue} {
     if (const char* refusal = entry_point(setup.outside)(&problem_, &plan())) {
       throw Unsupported(std::string("the candidate declines: ") + refusal);
     }
@@ -83,19 +85,41 @@ class Candidate final : public Gemm {
   Formats formats_;
 };
 
+class GpuCandidate final : public gpu::GpuGemm {
+ public:
+  GpuCandidate(gpu::Device& device, MatrixView weights, const Setup& setup)
+      : GpuGemm(device, weights, setup.batch), candidate_(weights, setup, device.handles()) {
+    device.finish();
+  }
+
+  void launch(const gpu::Memory& x, const gpu::Memory& y) override {
+    candidate_.run(static_cast<const float*>(x.get()), static_cast<float*>(y.get()));
+  }
+
+  [[nodiscard]] Footprint footprint() const override { return candidate_.footprint(); }
+  [[nodiscard]] Formats formats() const override { return candidate_.formats(); }
+  void dequantize(std::span<float> weights) override { candidate_.dequantize(weights); }
+
+ private:
+  Candidate candidate_;
+};
+
 }  // namespace
 
-Backend load_candidate(const Setup& setup) {
+Backend load_candidate(Api api, const Setup& setup) {
   // Libraries that it links read these as they load, and would start a thread for every core.
   for (const char* name : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}) {
     setenv(name, std::to_string(setup.threads).c_str(), 1);
   }
+  Backend backend = api == Api::none ? Backend{setup.outside.symbol}
+                                     : gpu::Device::open(api, setup.gpu).backend();
   entry_point(setup.outside);
-  return {.code_path = setup.outside.symbol};
+  return backend;
 }
 
-std::unique_ptr<Gemm> prepare_candidate(MatrixView weights, const Setup& setup) {
-  return std::make_unique<Candidate>(weights, setup);
+std::unique_ptr<Gemm> prepare_candidate(Api api, MatrixView weights, const Setup& setup) {
+  if (api == Api::none) return std::make_unique<Candidate>(weights, setup);
+  return std::make_unique<GpuCandidate>(gpu::Device::open(api, setup.gpu), weights, setup);
 }
 
 }  // namespace labbench::kernels

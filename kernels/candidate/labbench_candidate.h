@@ -23,13 +23,18 @@ typedef struct labbench_problem {
   size_t threads;            /* the most that may work at once, the calling thread included */
   const char* options;       /* from the sweep file; "" if it has none */
   size_t l1_bytes, l2_bytes; /* of data cache, for each thread */
+  /* For a GPU kernel: the CUcontext, which is current, and a CUstream; or a cl_context and a
+   * cl_command_queue. Otherwise NULL. */
+  void* context;
+  void* queue;
 } labbench_problem;
 
 /* It arrives zeroed. Only `version` and `run` must be set. */
 typedef struct labbench_plan {
   uint32_t version; /* LABBENCH_CANDIDATE_VERSION */
   void* state;
-  /* Overwrites all of y, leaves x as it is, and has finished when it returns. */
+  /* Overwrites all of y, leaves x as it is, and has finished when it returns. On a GPU it only puts
+   * that work into the queue, and x and y are device addresses, or each a cl_mem. */
   void (*run)(void* state, const float* x, float* y);
 
   /* What a call multiplies and reads. Zero means m * k weights, of four bytes each. */

@@ -73,10 +73,4 @@ void PackedWeights::pack(MatrixView weights) {
   }
 }
 
-Footprint PackedWeights::footprint() const {
-  const std::uint64_t weights = std::uint64_t{rows_} * depth_;
-  const std::uint64_t scale_bytes = has_row_scale(format_) ? rows_ * sizeof(float) : 0;
-  return {weights, weights * bytes_of(format_) + scale_bytes};
-}
-
 }  // namespace labbench::kernels

@@ -40,7 +40,7 @@ class PackedWeights {
     return has_row_scale(format_) ? &scales_[panel * layout_.panel_rows] : nullptr;
   }
 
-  [[nodiscard]] Footprint footprint() const;
+  [[nodiscard]] Footprint footprint() const { return dense_footprint(rows_, depth_, format_); }
 
  private:
   template <class Code>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "kernels/matrix/transpose.h"
 #include "kernels/tensor_core/panel_product.h"
 
 namespace labbench::kernels::tensor_core {
@@ -45,33 +46,26 @@ class TensorCoreGemm final : public Gemm {
 }  // namespace
 
 Quantized quantize(MatrixView matrix) {
-  Quantized result{std::vector<std::uint8_t>(matrix.rows * matrix.columns), matrix.rows, matrix.columns};
+  Quantized result{std::vector<std::uint8_t>(matrix.rows * matrix.columns), matrix.rows,
+                   matrix.columns};
   result.scale = quantize_tensor({matrix.data, result.codes.size()}, result.codes.data());
   return result;
 }
 
 Quantized quantize_transposed(MatrixView matrix) {
-  // The cache lines of this many rows stay in L1 even if they all fall into a few sets.
-  constexpr std::size_t kRowsAtOnce = 16;
   const Quantized plain = quantize(matrix);
-  Quantized result{std::vector<std::uint8_t>(plain.codes.size()), plain.columns, plain.rows, plain.scale};
-  const std::uint8_t* const from = plain.codes.data();
-  std::uint8_t* const to = result.codes.data();
-  for (std::size_t top = 0; top < matrix.rows; top += kRowsAtOnce) {
-    const std::size_t bottom = std::min(top + kRowsAtOnce, matrix.rows);
-    for (std::size_t column = 0; column < matrix.columns; ++column) {
-      for (std::size_t row = top; row < bottom; ++row) {
-        to[column * matrix.rows + row] = from[row * matrix.columns + column];
-      }
-    }
-  }
+  Quantized result{std::vector<std::uint8_t>(plain.codes.size()), plain.columns, plain.rows,
+                   plain.scale};
+  transpose(plain.codes.data(), plain.columns, result.codes.data(), plain.rows, plain.rows,
+            plain.columns);
   return result;
 }
 
 Formats layer_formats(Generation generation, Accumulation accumulation) {
   Formats formats{std::string(kTensorE4m3), std::string(kTensorE4m3)};
   if (generation != Generation::blackwell) {
-    formats.accumulator = accumulation == Accumulation::fast ? kNarrowAccumulator : kPromotedAccumulator;
+    formats.accumulator =
+        accumulation == Accumulation::fast ? kNarrowAccumulator : kPromotedAccumulator;
   }
   return formats;
 }

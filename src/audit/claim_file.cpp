@@ -71,13 +71,17 @@ class ClaimReader {
 
 // The best of the device's roofs, which favours the claim.
 Peaks peaks_of_campaign(const fs::path& folder, const std::optional<std::string>& device,
-                        const std::optional<std::string>& threads) {
+                        const std::optional<std::string>& threads,
+                        const std::optional<std::string>& gpu) {
   const StoredCampaign campaign = load_campaign(folder);
   Peaks peaks;
   std::string found;
   for (const RunRecord& record : campaign.records) {
     const RunSpec& spec = record.spec;
     if (spec.workload != kRoofWorkload || record.status != Status::ok) continue;
+    if (gpu !=
+        (is_on_gpu(spec) ? std::optional(to_text(*spec.parameters.find("gpu"))) : std::nullopt))
+      continue;
     if ((device && lower_case(spec.device) != lower_case(*device)) ||
         (threads && to_text(*spec.parameters.find("threads")) != *threads &&
          to_text(record.metrics.integer("threads_used")) != *threads)) {
@@ -90,13 +94,15 @@ Peaks peaks_of_campaign(const fs::path& folder, const std::optional<std::string>
     peaks.bytes_per_s = std::max(peaks.bytes_per_s.value_or(0), roof.memory.back().gbps * 1e9);
     if (roof.peak_gflops * 1e9 <= peaks.flops_per_s) continue;
     peaks.flops_per_s = roof.peak_gflops * 1e9;
-    peaks.origin = fmt::format(
-        "the fp32 and DRAM roofs measured on {} ({}) at {}", found,
-        record.environment.value().cpu_model,
-        counted(static_cast<std::size_t>(record.metrics.integer("threads_used")), "thread"));
+    peaks.origin =
+        "the fp32 and DRAM roofs measured on " + found +
+        (gpu ? "'s GPU " + *gpu
+             : fmt::format(" ({}) at {}", record.environment.value().cpu_model,
+                           counted(static_cast<std::size_t>(record.metrics.integer("threads_used")),
+                                   "thread")));
   }
   if (found.empty())
-    throw InputError(folder.string() + " has no roofs for that device and thread count");
+    throw InputError(folder.string() + " has no roofs for that `device`, `gpu` and `threads`");
   return peaks;
 }
 
@@ -142,7 +148,7 @@ Peaks read_peaks(const Node& root, const Claim& claim, const fs::path& folder) {
   if (!peaks.origin.empty()) roofs->refuse("give either `roofs` or the peaks");
   const auto device = reader.text("device");
   return roofs->read_with("roofs", [&](std::string_view text) {
-    return peaks_of_campaign(folder / read_path(text), device, claim.threads);
+    return peaks_of_campaign(folder / read_path(text), device, claim.threads, reader.text("gpu"));
   });
 }
 
@@ -173,7 +179,8 @@ Claim read_claim_file(const fs::path& file) {
                     "peak_gflops",
                     "peak_gbps",
                     "roofs",
-                    "device"},
+                    "device",
+                    "gpu"},
                    "in a claim");
   const ClaimReader reader(*root);
   const auto shape = reader.text_parameter("shape");

@@ -57,6 +57,15 @@ Choice read_isa(std::string_view text, const Definitions& /*unused*/) {
   return {read_choice("isa", squeezed(text) == "avx-512" ? "avx512" : squeezed(text), names)};
 }
 
+Choice read_gpu(std::string_view text, const Definitions& /*unused*/) {
+  if (squeezed(text) == "cpu") return {"cpu"};
+  try {
+    return {read_integer("gpu", text, 0, 1023)};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}, or \"cpu\" for OpenCL's CPU device", error.what()));
+  }
+}
+
 Choice read_kernel(std::string_view text, const Definitions& definitions) {
   std::vector<std::string> names = builtin_kernel_names();
   for (const auto& [name, definition] : definitions.kernels) names.push_back(name);
@@ -85,19 +94,24 @@ void resolve_sparsity(Fields& parameters) {
 
 void resolve(RunSpec& spec, const Definitions& definitions) {
   resolve_sparsity(spec.parameters);
-  std::string kernel = spec.parameters.text("kernel");
-  if (const auto own = definitions.kernels.find(kernel); own != definitions.kernels.end()) {
-    spec.kernel_definition = own->second;
-    kernel = own->second.builtin.value_or(std::string(kernels::kCandidate));
-  }
-  // A vendor's library picks for itself, and a record names only what really applied.
-  if (kernels::find_kernel(kernel)->vendor) spec.parameters.set("isa", "auto");
+  Fields& parameters = spec.parameters;
+  const auto own = definitions.kernels.find(parameters.text("kernel"));
+  if (own != definitions.kernels.end()) spec.kernel_definition = own->second;
+  // A record names only what really applied: a library or a driver picks its own instruction set.
+  const kernels::Kernel& kernel = kernel_of(spec);
+  if (kernel.vendor || kernel.api != kernels::Api::none) parameters.set("isa", "auto");
+  if (kernel.api == kernels::Api::none) return parameters.erase("gpu");
+  if (!parameters.has("gpu")) parameters.set("gpu", std::int64_t{0});
+  if (is_on_gpu(spec)) parameters.set("threads", std::int64_t{1});
 }
 
 WorkloadRules::Guess guess(const RunSpec& run) {
   const GemmSpec spec(run);
-  const kernels::Kernel& kernel = *kernels::find_kernel(spec.kernel);
-  const double stored = kernel.skips_zeros ? 2 * (1 - spec.weights.sparsity) : 1;
+  if (is_on_gpu(run)) {
+    return {.start_s = 0.7 + spec.dense_weight_bytes() / 1e9,
+            .call_s = 1e-5 + spec.dense_flops() / 2e13};
+  }
+  const double stored = spec.kernel.skips_zeros ? 2 * (1 - spec.weights.sparsity) : 1;
   const auto* threads = std::get_if<std::int64_t>(run.parameters.find("threads"));
   const double flops_a_second =
       (spec.isa == "scalar" ? 1e9 : 7e10) * (threads == nullptr ? 2 : std::sqrt(*threads));
@@ -134,11 +148,12 @@ WorkloadRules gemm_rules() {
              return Choice{read_choice("cache", text, {"cold", "warm"})};
            },
            "cold"},
+          {"gpu", read_gpu},
           {"threads", read_threads, "1"},
           {"isa", read_isa, "auto"},
           {"kernel", read_kernel, "dense"},
       });
-  return {"gemm", parameters, {"isa", "kernel", "threads"}, resolve, guess};
+  return {"gemm", parameters, {"gpu", "isa", "kernel", "threads"}, resolve, guess};
 }
 
 }  // namespace labbench

@@ -99,7 +99,8 @@ KernelDefinition read_definition(const Node& settings, const fs::path& folder, S
       return read_choice("kernel", text, builtin_kernel_names());
     })};
   }
-  settings.allow_only({"builtin", "library", "symbol", "options", "version"}, "for a kernel");
+  settings.allow_only({"builtin", "library", "api", "symbol", "options", "version"},
+                      "for a kernel");
   const Node* library = settings.find("library");
   if (library == nullptr) {
     settings.refuse("say which kernel this is, like `{builtin: dense}` or `{library: libmine.so}`");
@@ -109,6 +110,12 @@ KernelDefinition read_definition(const Node& settings, const fs::path& folder, S
   if (const Node* symbol = settings.find("symbol")) {
     candidate.symbol = symbol->read_with(
         "symbol", [](std::string_view text) { return read_name("symbol", text); });
+  }
+  if (const Node* api = settings.find("api")) {
+    const std::string name = api->read_with("api", [](std::string_view text) {
+      return read_choice("api", text, {"cuda", "opencl"});
+    });
+    candidate.api = name == "cuda" ? kernels::Api::cuda : kernels::Api::opencl;
   }
   if (const Node* options = settings.find("options")) candidate.options = read_options(*options);
   return {.candidate = std::move(candidate)};

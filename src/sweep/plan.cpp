@@ -7,6 +7,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "agent/protocol/failure.h"
+#include "agent/protocol/gemm_spec.h"
 #include "agent/protocol/sha256.h"
 #include "src/sweep/state_rules.h"
 
@@ -38,6 +40,7 @@ void append_definition(std::string& text, const KernelDefinition& kernel) {
   }
   text += fmt::format("kernel.symbol={}\nkernel.options={}\n", kernel.candidate->symbol,
                       kernel.candidate->options);
+  if (const auto api = kernel.candidate->api) text += fmt::format("kernel.api={}\n", name_of(*api));
 }
 
 // What a heat's runs have in common, device and repeat aside. Short enough to need no allocation.
@@ -221,6 +224,10 @@ void add_roofs(Plan& plan) {
                  .limits = run.spec.limits};
     for (const std::string_view name : kRoofParameters) {
       if (const Value* value = run.spec.parameters.find(name)) spec.parameters.set(name, *value);
+    }
+    if (is_on_gpu(run.spec)) {
+      spec.parameters.set("gpu", run.spec.parameters.integer("gpu"));
+      spec.parameters.set("api", std::string(name_of(kernel_of(run.spec).api)));
     }
     std::string key = spec.device + "\n";
     append_fields(key, "", spec.parameters);

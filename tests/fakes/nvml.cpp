@@ -28,6 +28,11 @@ extern "C" {
 int nvmlInit_v2() { return 0; }
 int nvmlDeviceGetCount_v2(unsigned* count) { return *count = 1, 0; }
 int nvmlDeviceGetHandleByIndex_v2(unsigned /*index*/, void** device) { return *device = device, 0; }
+// It is the fake CUDA driver's second.
+int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** device) {
+  *device = device;
+  return std::string(address) == "0000:3b:00.0" ? 0 : kNotSupported;
+}
 int nvmlDeviceGetName(void* /*device*/, char* name, unsigned room) {
   return std::strncpy(name, "Fake GPU", room), 0;
 }

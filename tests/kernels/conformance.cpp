@@ -1,7 +1,8 @@
-// Holds every built-in kernel to a plain scalar fmaf loop, bit for bit, on seeded random problems.
-// It needs no test framework, so it can be linked statically and carried to any CPU or emulator.
+// Holds every built-in kernel to a plain scalar fmaf loop, and the tensor-core kernels to the
+// scalar block model, bit for bit, on seeded random problems. It needs no test framework, so it can
+// be linked statically and carried to any CPU or emulator. GPUs need the dynamically linked build.
 //
-//   labbench-conformance ISA [PROBLEMS]    exits with 77 if this CPU lacks the ISA
+//   labbench-conformance TARGET [PROBLEMS]    exits with 77 if this machine lacks the target
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,11 +12,15 @@
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
+#include <map>
 
 #include "kernels/kernel.h"
 #include "kernels/matrix/arithmetic.h"
 #include "kernels/matrix/buffer.h"
+#include "kernels/tensor_core/fp8_gemm.h"
+#include "kernels/tensor_core/tensor_core_gemm.h"
 #include "tests/support/reference.h"
 
 namespace labbench::test {
@@ -44,42 +49,78 @@ class Fenced {
   float* data_;
 };
 
+// By their place in Y.
+using Outputs = std::vector<std::pair<std::size_t, float>>;
+
 // The chain runs over the codes' values, and the row's scale comes last.
-std::vector<float> expected_outputs(const Inputs& inputs, Format format) {
+Outputs chain_outputs(const Inputs& inputs, Format format) {
   const MatrixView view = inputs.view();
-  if (format == Format::fp32) return scalar_gemm(view, inputs.x);
-  std::vector<float> y;
-  std::vector<std::uint16_t> codes(view.columns);
+  Outputs y;
+  std::vector<float> codes(view.columns);
   std::vector<float> values(view.columns);
   for (std::size_t m = 0; m < view.rows; ++m) {
     const float scale = encode_row(format, view.row(m), codes.data());
     for (std::size_t k = 0; k < view.columns; ++k) {
-      values[k] = decode(format, format == Format::bf16
-                                     ? codes[k]
-                                     : reinterpret_cast<const std::uint8_t*>(codes.data())[k]);
+      std::uint16_t code = 0;
+      if (format != Format::fp32)
+        std::memcpy(&code, as_bytes(std::span(codes)).data() + k * bytes_of(format),
+                    bytes_of(format));
+      values[k] = format == Format::fp32 ? codes[k] : decode(format, code);
     }
     for (const float sum : scalar_gemm({values.data(), 1, view.columns}, inputs.x))
-      y.push_back(sum * scale);
+      y.emplace_back(y.size(), sum * scale);
+  }
+  return y;
+}
+
+// Only some, as the scalar model is slow.
+Outputs tensor_core_outputs(const Inputs& inputs, std::string_view gpu, Random& random) {
+  using namespace tensor_core;
+  const Quantized a = quantize(inputs.view());
+  const Quantized b =
+      quantize_transposed({inputs.x.data(), a.columns, inputs.x.size() / a.columns});
+  Outputs y;
+  for (int sample = 0; sample < 12; ++sample) {
+    const auto at =
+        sample == 0 ? a.rows * b.rows - 1 : static_cast<std::size_t>(random.below(a.rows * b.rows));
+    y.emplace_back(at, std::bit_cast<float>(fp8_gemm_output(
+                           *find_gpu(gpu), {a.view(), b.view(), {}, {a.scale, b.scale}},
+                           at / b.rows, at % b.rows)));
   }
   return y;
 }
 
 bool conforms(const Kernel& kernel, const Inputs& inputs, const Setup& setup,
-              const std::vector<float>& expected, bool at_end) {
+              const Outputs& expected, bool at_end) {
   const auto gemm = kernel.prepare(
       {Fenced(inputs.weights, at_end).data(), inputs.recipe.rows, inputs.recipe.columns}, setup);
-  const std::vector<float> nans(expected.size(), std::numeric_limits<float>::quiet_NaN());
+  const std::vector<float> nans(inputs.recipe.rows * setup.batch,
+                                std::numeric_limits<float>::quiet_NaN());
   // A call on NaNs first shows whether anything is carried from one call to the next.
   const Fenced y(nans, at_end);
   gemm->run(Fenced(std::vector(inputs.x.size(), nans[0]), at_end).data(), y.data());
   std::ranges::copy(nans, y.data());
   gemm->run(Fenced(inputs.x, at_end).data(), y.data());
   const auto bits = [](float value) { return std::bit_cast<std::uint32_t>(value + 0.F); };
-  return std::ranges::equal(expected, std::span(y.data(), expected.size()), {}, bits, bits);
+  return std::ranges::all_of(
+      expected, [&](const auto& it) { return bits(y.data()[it.first]) == bits(it.second); });
 }
 
-Inputs random_inputs(Random& random, std::size_t batch) {
-  Inputs inputs(random_recipe(random, 150, 200), batch);
+// Each variant of a GPU kernel, or two thread counts.
+std::vector<Setup> setups_for(const Kernel& kernel, Setup setup, int problem) {
+  std::vector<Setup> setups;
+  for (const std::string& variant :
+       kernel.variants == nullptr ? Variants{""} : kernel.variants(setup)) {
+    setup.variant = variant;
+    setups.push_back(setup);
+  }
+  if (kernel.api == Api::none && (kernel.emulates.empty() || problem % 4 == 0))
+    setups.emplace_back(setup).threads = 2 + problem % 7;
+  return setups;
+}
+
+Inputs random_inputs(Random& random, std::size_t depth, std::size_t batch) {
+  Inputs inputs(random_recipe(random, 150, depth), batch);
   // A wide range of sizes reaches the subnormal codes of FP8.
   if (random.below(2) == 0) {
     for (float& weight : inputs.weights)
@@ -88,34 +129,37 @@ Inputs random_inputs(Random& random, std::size_t batch) {
   return inputs;
 }
 
-int check(Isa isa, int problems) {
+int check(const char* name, Api api, Setup setup, int problems) {
   int passed = 0;
   int failed = 0;
   for (int problem = 0; problem < problems; ++problem) {
     Random random(problem, 0);
     // Every small batch has a loop of its own.
-    Setup setup{.batch = problem < 20 ? problem + std::size_t{1} : random_extent(random, 300),
-                .isa = isa};
+    const int small_batches = api == Api::none ? 20 : 9;
+    setup.batch = problem < small_batches ? problem + std::size_t{1} : random_extent(random, 300);
     // With tiny caches, small problems are cut into many blocks.
-    if (random.below(3) != 0) setup.caches = {1024U << random.below(3), 4096U << random.below(4)};
-    const Inputs inputs = random_inputs(random, setup.batch);
-    std::array<std::vector<float>, kFormats> outputs;
+    setup.caches = random.below(3) == 0
+                       ? CacheSizes()
+                       : CacheSizes{1024U << random.below(3), 4096U << random.below(4)};
+    const Inputs inputs = random_inputs(random, api == Api::none ? 200 : 600, setup.batch);
+    std::map<Format, Outputs> chains;
     for (const Kernel& kernel : kernel_table()) {
-      if (kernel.vendor) continue;
-      std::vector<float>& expected = outputs.at(static_cast<std::size_t>(kernel.weight_format));
-      if (expected.empty()) expected = expected_outputs(inputs, kernel.weight_format);
-      for (const std::size_t threads : {std::size_t{1}, std::size_t{2} + problem % 7}) {
-        setup.threads = threads;
-        const bool good = conforms(kernel, inputs, setup, expected, problem % 4 != 0);
+      if (kernel.vendor || kernel.api != api) continue;
+      Outputs& chain = chains[kernel.weight_format];
+      if (chain.empty()) chain = chain_outputs(inputs, kernel.weight_format);
+      const Outputs expected =
+          kernel.emulates.empty() ? chain : tensor_core_outputs(inputs, kernel.emulates, random);
+      for (const Setup& one : setups_for(kernel, setup, problem)) {
+        const bool good = conforms(kernel, inputs, one, expected, problem % 4 != 0);
         ++(good ? passed : failed);
         if (good) continue;
-        std::printf("problem %d: %s differs on %zux%zu, batch %zu, %zu threads\n", problem,
-                    std::string(kernel.name).c_str(), inputs.recipe.rows, inputs.recipe.columns,
-                    setup.batch, threads);
+        std::printf("problem %d: %s %s differs on %zux%zu, batch %zu, %zu threads\n", problem,
+                    std::string(kernel.name).c_str(), one.variant.c_str(), inputs.recipe.rows,
+                    inputs.recipe.columns, one.batch, one.threads);
       }
     }
   }
-  std::printf("%s: %d passed, %d failed\n", std::string(name_of(isa)).c_str(), passed, failed);
+  std::printf("%s: %d passed, %d failed\n", name, passed, failed);
   return failed == 0 && passed > 0 ? 0 : 1;
 }
 
@@ -123,14 +167,23 @@ int check(Isa isa, int problems) {
 }  // namespace labbench::test
 
 int main(int argc, char** argv) {
-  const auto isa = argc > 1 ? labbench::kernels::isa_named(argv[1]) : std::nullopt;
-  if (!isa) {
-    std::puts("usage: labbench-conformance scalar|avx2|avx512|neon [PROBLEMS]");
+  using namespace labbench::kernels;
+  const std::string target = argc > 1 ? argv[1] : "";
+  const Api api = target == "cuda"                               ? Api::cuda
+                  : target == "opencl" || target == "opencl-cpu" ? Api::opencl
+                                                                 : Api::none;
+  if (api == Api::none && !isa_named(target)) {
+    std::puts(
+        "usage: labbench-conformance scalar|avx2|avx512|neon|cuda|opencl|opencl-cpu [PROBLEMS]");
     return 2;
   }
-  if (!labbench::kernels::is_supported(*isa)) {
-    std::printf("this CPU has no %s\n", argv[1]);
+  const Setup setup{.isa = isa_named(target).value_or(best_isa()),
+                    .gpu = {.on_cpu = target == "opencl-cpu"}};
+  try {
+    std::puts(std::ranges::find(kernel_table(), api, &Kernel::api)->load(setup).code_path.c_str());
+  } catch (const Unsupported& lack) {
+    std::puts(lack.what());
     return 77;
   }
-  return labbench::test::check(*isa, argc > 2 ? std::atoi(argv[2]) : 300);
+  return labbench::test::check(argv[1], api, setup, argc > 2 ? std::atoi(argv[2]) : 300);
 }

@@ -11,11 +11,8 @@ namespace {
 
 // A load is slow for other reasons than a call, such as a cold disk.
 constexpr double kLeastLoadTimeoutS = 10;
-
-const kernels::Kernel& kernel_named(const std::string& name) {
-  if (const kernels::Kernel* kernel = kernels::find_kernel(name)) return *kernel;
-  throw std::runtime_error("this agent has no kernel " + name);
-}
+// A driver may have to compile every kernel.
+constexpr double kLeastGpuLoadTimeoutS = 180;
 
 }  // namespace
 
@@ -32,7 +29,7 @@ Caller::Caller(const RunSpec& run, Bench& bench, std::size_t most_calls)
       run_(run),
       spec_(run),
       slots_(spec_),
-      kernel_(kernel_named(spec_.kernel)),
+      kernel_(spec_.kernel),
       cpus_(bench.machine.cpus_for(run)),
       // Enough for a scalar FMA that is emulated in software.
       timeout_s_(run.timeout_s.value_or(30 + spec_.dense_flops() / 2e7)),
@@ -45,7 +42,10 @@ Answer Caller::ask(const Order& order, double timeout_s, std::string_view doing)
   return json::parse<Answer>(worker_.value().ask(json::print(order), timeout_s, doing));
 }
 
-double Caller::load_timeout_s() const { return std::max(timeout_s_, kLeastLoadTimeoutS); }
+double Caller::load_timeout_s() const {
+  return std::max(timeout_s_,
+                  kernel_.api == kernels::Api::none ? kLeastLoadTimeoutS : kLeastGpuLoadTimeoutS);
+}
 
 void Caller::hold(SharedInputs& inputs) {
   if (problem_) return;
@@ -64,14 +64,38 @@ void Caller::release() {
 
 Loaded Caller::start_worker() {
   const kernels::CacheSizes caches = bench_.machine.topology().caches_per_thread(cpus_);
-  Load load{run_, cpus_, caches.l1_bytes, caches.l2_bytes};
+  Load load{run_, cpus_, caches.l1_bytes, caches.l2_bytes, {}, variant_};
+  // A GPU's driver has threads of its own, and a call would wait for them if they shared its CPU.
+  if (!spec_.gpu.on_cpu) load.cpus = bench_.machine.cores_for(run_);
   if (spec_.candidate) load.library = bench_.library_of(*spec_.candidate);
   worker_.emplace(
       bench_, run_.workload,
       problem_ ? std::vector{problem_->descriptor(), memory_->descriptor(), dequantized_file_.get()}
                : std::vector<int>());
   worst_residual_ = 0;
+  gpu_calls_.reset();
   return ask<Loaded>(load, load_timeout_s(), "loading");
+}
+
+std::vector<Trial> Caller::choose_variant(const kernels::Variants& variants) {
+  start_worker();
+  make_inputs(1);
+  std::vector<Trial> trials;
+  std::string refusal;
+  for (const std::string& variant : variants) {
+    const auto tried =
+        ask<Tried>(Try{variant}, load_timeout_s() + 3 * timeout_s_, "a trial of " + variant);
+    if (tried.trial) trials.push_back(*tried.trial);
+    if (refusal.empty()) refusal = tried.refusal;
+  }
+  dismiss_worker();
+  if (trials.empty()) throw RunFailure(Reason::unsupported, refusal);
+  variant_ = std::ranges::min(trials, {}, &Trial::quickest_ns).variant;
+  return trials;
+}
+
+std::optional<kernels::EmulatorCheck> Caller::check_with_emulator() {
+  return ask<Emulated>(Emulate{}, load_timeout_s(), "the emulation").check;
 }
 
 Prepared Caller::prepare() {
@@ -85,6 +109,7 @@ Prepared Caller::prepare() {
 void Caller::end_worker(Round& round) {
   if (kernel_.outside) ask<Done>(CheckWeights{}, load_timeout_s(), "the check of its weights");
   round.worst_residual = worst_residual_;
+  round.gpu_calls = gpu_calls_;
   worker_->note_memory(round);
   worker_.reset();
 }
@@ -99,7 +124,8 @@ Checker& Caller::checker() {
     return problem_->checker(kernel_.weight_format);
   }
   Reference reference{problem_->weights(), kernel_.weight_format, formats};
-  if (kernel_.outside && formats.weights != "fp32") {
+  if (formats.weights != name_of(kernel_.weight_format) &&
+      (kernel_.outside || formats.weights != kernels::kTensorE4m3)) {
     ask<Done>(Dequantize{}, load_timeout_s(), "dequantize");
     reference.dequantized = dequantized_.emplace(std::move(dequantized_file_), false).span().data();
     dequantized_file_ = SharedFloats::empty_file();  // later workers get no hold on the first
@@ -139,6 +165,7 @@ Called Caller::call(const Call& order) {
                  static_cast<double>(order.calls);
   check_outputs(order.calls);
   if (called.threads) thread_rule_.judge(order, called);
+  if (called.gpu_calls) (gpu_calls_ ? *gpu_calls_ : gpu_calls_.emplace()).add(*called.gpu_calls);
   return called;
 }
 

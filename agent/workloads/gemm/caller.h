@@ -30,6 +30,10 @@ class Caller {
   void hold(SharedInputs& inputs);
   void release();
 
+  // Has a worker try them, and gives later workers the quickest. Returns those that suit.
+  std::vector<Trial> choose_variant(const kernels::Variants& variants);
+  [[nodiscard]] const std::string& variant() const { return variant_; }
+
   // Without `hold`, the worker can do no more than this.
   Loaded start_worker();
   Prepared prepare();
@@ -46,6 +50,8 @@ class Caller {
   Called call_on_new_inputs(const Call& order);
   // On whatever x(0) holds.
   Called call_again() { return call({.calls = 1}); }
+
+  std::optional<kernels::EmulatorCheck> check_with_emulator();  // the last call
 
   void make_copies(std::size_t copies);
   Turn spin(double seconds);
@@ -74,6 +80,8 @@ class Caller {
   std::uint64_t inputs_made_ = 0;
   double call_wall_s_;
   double worst_residual_ = 0;
+  std::string variant_;
+  std::optional<GpuCalls> gpu_calls_;
   std::optional<kernels::Formats> formats_;
   std::shared_ptr<Problem> problem_;
   std::optional<SharedFloats> memory_;

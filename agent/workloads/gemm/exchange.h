@@ -44,12 +44,14 @@ struct Load {
   std::size_t l1_bytes = 0;
   std::size_t l2_bytes = 0;
   std::string library;  // of a candidate
+  std::string variant;
 
   void members(auto&& visit) {
     visit("spec", spec);
     visit("cpus", cpus);
     visit("l1_bytes", l1_bytes);
     visit("l2_bytes", l2_bytes);
+    visit("variant", variant);
     visit("library", library);
   }
 };
@@ -59,23 +61,27 @@ struct Loaded {
   std::string library;
   std::string caveat;
   std::int64_t load_ns = 0;
+  std::optional<kernels::GpuFacts> gpu;
 
   void members(auto&& visit) {
     visit("code_path", code_path);
     visit("library", library);
     visit("caveat", caveat);
     visit("load_ns", load_ns);
+    visit("gpu", gpu);
   }
 };
 
 inline constexpr std::string_view kPrepare = "prepare";
 inline constexpr std::string_view kDequantize = "dequantize";
 inline constexpr std::string_view kCheckWeights = "check_weights";
+inline constexpr std::string_view kEmulate = "emulate";
 inline constexpr std::string_view kDone = "done";
 // The worker has the weights as its first descriptor, and the slots as its second.
 using Prepare = Signal<kPrepare>;
 using Dequantize = Signal<kDequantize>;      // into the empty file that is its third
 using CheckWeights = Signal<kCheckWeights>;  // that the kernel left them as they were
+using Emulate = Signal<kEmulate>;            // the call of the first slot
 using Done = Signal<kDone>;
 
 struct Prepared {
@@ -84,6 +90,9 @@ struct Prepared {
   std::uint64_t weight_bytes = 0;
   double clock_read_ns = 0;
   kernels::Formats formats;
+  std::optional<std::uint64_t> activation_bytes;
+  std::string method;
+  std::optional<std::uint64_t> splits;
 
   void members(auto&& visit) {
     visit("prepare_ns", prepare_ns);
@@ -91,7 +100,34 @@ struct Prepared {
     visit("weight_bytes", weight_bytes);
     visit("clock_read_ns", clock_read_ns);
     visit("formats", formats);
+    visit("activation_bytes", activation_bytes);
+    visit("method", method);
+    visit("splits", splits);
   }
+};
+
+// Prepares a variant, times a few calls on the first slot's X, and drops it.
+struct Try {
+  static constexpr std::string_view kName = "try";
+  std::string variant;
+
+  void members(auto&& visit) { visit("variant", variant); }
+};
+
+struct Tried {
+  std::optional<Trial> trial;
+  std::string refusal;
+
+  void members(auto&& visit) {
+    visit("trial", trial);
+    visit("refusal", refusal);
+  }
+};
+
+struct Emulated {
+  std::optional<kernels::EmulatorCheck> check;
+
+  void members(auto&& visit) { visit("check", check); }
 };
 
 // One timed call for each of the first slots, after some untimed ones on an X that is used up.
@@ -111,12 +147,14 @@ struct Called {
   std::int64_t longest_ns = 0;
   std::int64_t wall_ns = 0;          // with the flushing and copying between the calls
   std::optional<ThreadUse> threads;  // of a candidate, once it has had a call to start them
+  std::optional<GpuCalls> gpu_calls;
 
   void members(auto&& visit) {
     visit("timed_ns", timed_ns);
     visit("longest_ns", longest_ns);
     visit("wall_ns", wall_ns);
     visit("threads", threads);
+    visit("gpu_calls", gpu_calls);
   }
 };
 
@@ -141,6 +179,7 @@ struct Spin {
   }
 };
 
-using Order = std::variant<Load, Prepare, Call, Dequantize, CheckWeights, MakeCopies, Spin>;
+using Order =
+    std::variant<Load, Try, Prepare, Call, Emulate, Dequantize, CheckWeights, MakeCopies, Spin>;
 
 }  // namespace labbench::agent::gemm

@@ -24,6 +24,7 @@ class GemmRunner final : public Runner {
  public:
   GemmRunner(const RunSpec& run, Bench& bench)
       : bench_(bench),
+        run_(run),
         problem_key_(problem_key(run)),
         quota_period_s_(bench.machine.quota_period_s()),
         most_calls_(most_calls_a_batch(GemmSpec(run), quota_period_s_.has_value())),
@@ -33,31 +34,41 @@ class GemmRunner final : public Runner {
 
   [[nodiscard]] MemoryNeed memory_need() const override {
     constexpr double kProcessBytes = 12 << 20;
-    return {
+    constexpr double kDriverBytes = 600 << 20;  // with its libraries; on the host, and on the GPU
+    MemoryNeed need{
         .own_bytes = kProcessBytes + (most_calls_ + 3) * spec_.activation_bytes() + kernel_bytes(),
         .shared_bytes = spec_.dense_weight_bytes(),
         .shared_key = problem_key_};
+    if (kernel_.api == kernels::Api::none) return need;
+    const kernels::GpuFacts& device = survey().gpu.value();
+    const double device_bytes = kDriverBytes + kernel_bytes() + 2 * spec_.activation_bytes() +
+                                4 * static_cast<double>(device.cache_bytes);
+    need.own_bytes += spec_.gpu.on_cpu ? device_bytes : kDriverBytes + spec_.dense_weight_bytes();
+    need.gpu_share = spec_.gpu.on_cpu ? 0 : device_bytes / static_cast<double>(device.free_bytes);
+    need.alone = device.exclusive;
+    return need;
   }
 
   std::vector<DeviceFile> inspect() override {
-    if (!kernel_.vendor) {
-      kernel_.load({.isa = kernels::isa_named(spec_.isa).value_or(kernels::best_isa())});
-      return {};
-    }
-    const std::string key =
-        (spec_.candidate ? bench_.library_of(*spec_.candidate) + " " + spec_.candidate->symbol
-                         : spec_.kernel + " " + std::to_string(caller_.cpus().size()));
-    if (!bench_.known_libraries.contains(key)) {
-      const Loaded loaded = caller_.start_worker();
-      caller_.dismiss_worker();
-      bench_.known_libraries[key] = vendors_files(loaded);
-    }
-    return bench_.known_libraries[key];
+    if (is_loaded()) return survey().files;
+    kernel_.load({.isa = kernels::isa_named(spec_.isa).value_or(kernels::best_isa())});
+    return {};
+  }
+
+  [[nodiscard]] std::optional<kernels::GpuFacts> gpu() const override {
+    return spec_.gpu.on_cpu ? std::nullopt : survey().gpu;
   }
 
   std::vector<std::string> files_read() override {
     if (spec_.candidate) return {bench_.library_of(*spec_.candidate)};
-    return kernel_.vendor ? std::vector{inspect().at(0).path} : std::vector<std::string>();
+    return is_loaded() ? std::vector{inspect().at(0).path} : std::vector<std::string>();
+  }
+
+  void tune(SharedInputs& inputs) override {
+    if (kernel_.variants == nullptr || trials_) return;
+    if (variants().size() == 1) return;
+    caller_.hold(inputs);
+    trials_ = caller_.choose_variant(variants());
   }
 
   void start(SharedInputs& inputs, Round& round) override {
@@ -102,6 +113,7 @@ class GemmRunner final : public Runner {
     for (const auto& [level, bytes] : bench_.machine.topology().cache_capacity(caller_.cpus())) {
       cache_bytes += static_cast<double>(bytes);
     }
+    if (const auto device = gpu()) cache_bytes = static_cast<double>(device->cache_bytes);
     const double copies =
         std::ceil(2 * (cache_bytes > 0 ? cache_bytes : kUnknownCachesBytes) /
                   static_cast<double>(std::max<std::uint64_t>(facts_.value().weight_bytes, 1)));
@@ -127,10 +139,32 @@ class GemmRunner final : public Runner {
                         caller_.cpus().size());
   }
 
+  [[nodiscard]] kernels::Variants variants() const {
+    return kernel_.variants({.batch = spec_.batch, .threads = caller_.cpus().size()});
+  }
+
+  [[nodiscard]] bool is_loaded() const {
+    return kernel_.vendor || kernel_.api != kernels::Api::none;
+  }
+
+  // It takes a worker, so the bench keeps it.
+  [[nodiscard]] const Survey& survey() const {
+    std::string key = std::string(kernel_.name) + " " + std::to_string(caller_.cpus().size()) +
+                      " " + (spec_.gpu.on_cpu ? "cpu" : std::to_string(spec_.gpu.index));
+    if (spec_.candidate)
+      key += " " + bench_.library_of(*spec_.candidate) + " " + spec_.candidate->symbol;
+    if (!bench_.surveys.contains(key)) {
+      const Loaded loaded = Caller(run_, bench_, 1).start_worker();
+      bench_.surveys[key] = {vendors_files(loaded), loaded.gpu};
+    }
+    return bench_.surveys[key];
+  }
+
   // Throws if the library has changed. A candidate's is the host's file, and in the run's id.
-  std::vector<DeviceFile> vendors_files(const Loaded& loaded) {
+  std::vector<DeviceFile> vendors_files(const Loaded& loaded) const {
     if (loaded.library.empty()) return {};
-    const DeviceFile file = bench_.fingerprints.of_unchanging(spec_.kernel, loaded.library);
+    const DeviceFile file =
+        bench_.fingerprints.of_unchanging(std::string(kernel_.name), loaded.library);
     return {{file.path, file.sha256, loaded.code_path}};
   }
 
@@ -173,16 +207,27 @@ class GemmRunner final : public Runner {
               .tolerance = checker.tolerance(),
               .clock_read_ns = prepared.clock_read_ns,
               .output_sha256 = output_sha256(caller_.y(0)),
-              .accuracy = checker.accuracy(caller_.x(0), caller_.y(0), spec_.weights.seed)};
+              .accuracy = checker.accuracy(caller_.x(0), caller_.y(0), spec_.weights.seed),
+              .activation_bytes = prepared.activation_bytes,
+              .trials = trials_,
+              .splits = prepared.splits,
+              .gpu = loaded.gpu};
+    if (kernel_.variants != nullptr) {
+      facts_->variant = kernels::pick_variant(variants(), {.variant = caller_.variant()}) +
+                        (prepared.method.empty() ? "" : ": " + prepared.method);
+    }
+    if (prepared.splits) facts_->emulator = caller_.check_with_emulator();
   }
 
   Bench& bench_;
+  RunSpec run_;
   std::string problem_key_;
   std::optional<double> quota_period_s_;
   double most_calls_;
   Caller caller_;
   const GemmSpec& spec_;
   const kernels::Kernel& kernel_;
+  std::optional<std::vector<Trial>> trials_;
   std::optional<GemmFacts> facts_;
 };
 

@@ -4,52 +4,90 @@
 #include <optional>
 
 #include "agent/heat/worker.h"
+#include "agent/protocol/gemm_spec.h"
 #include "agent/protocol/json.h"
+#include "agent/workloads/roof/gpu_probes.h"
 #include "agent/workloads/roof/probes.h"
 
 namespace labbench::agent {
 namespace {
 
-constexpr double kTimeoutS = 120;
+constexpr double kTimeoutS = 300;
 
-// The first request. Every request is answered with one sample of each probe.
-struct Setup {
-  std::vector<RoofProbe> probes;
+// Every request is the same, and is answered with one sample of each probe.
+struct Request {
+  std::vector<RoofProbe> probes;  // of a CPU; the worker plans those of a GPU
   std::vector<int> cpus;
+  kernels::Api api = kernels::Api::none;
+  std::size_t gpu = 0;
+  bool only_describes = false;
 
   void members(auto&& visit) {
     visit("probes", probes);
     visit("cpus", cpus);
+    visit("api", api);
+    visit("gpu", gpu);
+    visit("only_describes", only_describes);
   }
 };
+
+struct Sampled {
+  RoofFacts facts;
+  std::string driver;  // a GPU's library
+  std::vector<Turn> turns;
+
+  void members(auto&& visit) {
+    visit("facts", facts);
+    visit("driver", driver);
+    visit("turns", turns);
+  }
+};
+
+Sampled ask(Worker& worker, const Request& request) {
+  return json::parse<Sampled>(worker.ask(json::print(request), kTimeoutS, "measuring the roofs"));
+}
 
 class RoofRunner final : public Runner {
  public:
   RoofRunner(const RunSpec& spec, Bench& bench) : bench_(bench) {
-    setup_.cpus = bench.machine.cpus_for(spec);
+    request_.cpus = bench.machine.cpus_for(spec);
+    if (is_on_gpu(spec)) {
+      json::read(json::Json(spec.parameters.text("api")), request_.api);
+      request_.gpu = gpu_choice_of(spec).index;
+      return;
+    }
     // More threads than CPUs would only measure the scheduler, and no run can do better by them.
-    setup_.cpus.resize(std::min(setup_.cpus.size(), bench.machine.cores_for(spec).size()));
-    setup_.probes =
-        roof::plan_probes(bench.machine.topology().cache_capacity(setup_.cpus), setup_.cpus.size());
+    request_.cpus.resize(std::min(request_.cpus.size(), bench.machine.cores_for(spec).size()));
+    request_.probes = roof::plan_probes(bench.machine.topology().cache_capacity(request_.cpus),
+                                        request_.cpus.size());
   }
 
   [[nodiscard]] MemoryNeed memory_need() const override {
-    const RoofProbe largest = std::ranges::max(setup_.probes, {}, &RoofProbe::bytes_per_call);
+    constexpr double kForGpuBytes = 1 << 30;
+    if (request_.probes.empty()) return {.own_bytes = kForGpuBytes};
+    const RoofProbe largest = std::ranges::max(request_.probes, {}, &RoofProbe::bytes_per_call);
     return {.own_bytes = static_cast<double>(largest.bytes_per_call) * 1.25};
   }
 
-  std::vector<DeviceFile> inspect() override { return {}; }
+  std::vector<DeviceFile> inspect() override {
+    if (request_.api == kernels::Api::none) return {};
+    Worker worker(bench_, "roof", {});
+    const Sampled described =
+        ask(worker, {.api = request_.api, .gpu = request_.gpu, .only_describes = true});
+    const DeviceFile file = bench_.fingerprints.of(described.driver);
+    return {{file.path, file.sha256, described.facts.code_path}};
+  }
 
   void start(SharedInputs& /*inputs*/, Round& /*round*/) override {
-    worker_.emplace(bench_, "roof", std::vector<int>());
-    const Turn last = sample(json::print(setup_)).back();
-    turn_s_ = static_cast<double>(last.start_ns + last.timed_ns) * 1e-9;
+    const Sampled first = ask(worker_.emplace(bench_, "roof", std::vector<int>()), request_);
+    facts_ = first.facts;
+    turn_s_ = static_cast<double>(first.turns.back().start_ns + first.turns.back().timed_ns) * 1e-9;
   }
 
   [[nodiscard]] double turn_s() const override { return turn_s_; }
 
   void take_turn(std::int64_t start_ns, Round& round) override {
-    for (Turn turn : sample("")) {
+    for (Turn turn : ask(*worker_, request_).turns) {
       turn.start_ns += start_ns;
       round.turns.push_back(turn);
     }
@@ -62,17 +100,12 @@ class RoofRunner final : public Runner {
 
   void release() override {}
 
-  [[nodiscard]] Facts facts() const override {
-    return {setup_.cpus, RoofFacts{std::string(name_of(kernels::best_isa())), setup_.probes}};
-  }
+  [[nodiscard]] Facts facts() const override { return {request_.cpus, facts_}; }
 
  private:
-  std::vector<Turn> sample(const std::string& request) {
-    return json::parse<std::vector<Turn>>(worker_->ask(request, kTimeoutS, "measuring the roofs"));
-  }
-
   Bench& bench_;
-  Setup setup_;
+  Request request_;
+  RoofFacts facts_;
   double turn_s_ = 0;
   std::optional<Worker> worker_;
 };
@@ -84,13 +117,21 @@ std::unique_ptr<Runner> make_roof_runner(const RunSpec& spec, Bench& bench) {
 }
 
 void work_on_roof() {
-  std::optional<roof::Prober> prober;
-  serve_agent([&](const std::string& request) {
-    if (!prober) {
-      const auto setup = json::parse<Setup>(request);
-      prober.emplace(setup.probes, setup.cpus);
+  std::optional<roof::Prober> cpu;
+  std::optional<roof::GpuProber> gpu;
+  const auto answer = [&](const Request& request) -> Sampled {
+    if (request.api == kernels::Api::none) {
+      if (!cpu) cpu.emplace(request.probes, request.cpus);
+      return {{std::string(name_of(kernels::best_isa())), request.probes}, {}, cpu->sample()};
     }
-    return json::print(prober->sample());
+    const kernels::Backend backend =
+        kernels::gpu::Device::open(request.api, {request.gpu}).backend();
+    if (request.only_describes) return {{backend.code_path}, backend.library};
+    if (!gpu) gpu.emplace(request.api, kernels::GpuChoice{request.gpu});
+    return {{backend.code_path, gpu->probes()}, backend.library, gpu->sample()};
+  };
+  serve_agent([&](const std::string& request) {
+    return json::print(answer(json::parse<Request>(request)));
   });
 }
 
