@@ -2,6 +2,7 @@ add_library(labbench_protocol STATIC
   protocol/channel.cpp
   protocol/descriptor.cpp
   protocol/fields.cpp
+  protocol/file_hashes.cpp
   protocol/gemm_spec.cpp
   protocol/messages.cpp
   protocol/sha256.cpp
@@ -52,6 +53,7 @@ add_library(labbench_agent STATIC
   workloads/gemm/checker.cpp
   workloads/gemm/cpu_stage.cpp
   workloads/gemm/gpu_stage.cpp
+  workloads/gemm/problem.cpp
   workloads/gemm/replay_probes.cpp
   workloads/gemm/runner.cpp
   workloads/gemm/worker.cpp

@@ -128,7 +128,8 @@ void add_gemm_warnings(const RunSpec& spec, const GemmFacts& facts, const Measur
       1 - static_cast<double>(facts.nonzeros) * sizeof(float) / gemm.dense_weight_bytes();
   if (std::abs(sparsity - gemm.weights.sparsity) > 0.01) {
     warnings.push_back(fmt::format(
-        "the pattern is too coarse for this shape, and gave {:.1f}% zeros", sparsity * 100));
+        "the pattern {}, and gave {:.1f}% zeros",
+        gemm.file ? "met the file's own zeros" : "is too coarse for this shape", sparsity * 100));
   }
 }
 

@@ -1,7 +1,9 @@
 #include "analysis/pairing.h"
+#include "agent/protocol/gemm_spec.h"
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace labbench {
 
@@ -34,6 +36,26 @@ std::string why_no_shared_heat(const RunRecord& run, const RunRecord& baseline) 
 
 Estimate speedup(const Pair& pair) {
   return paired_ratio(call_times_s(pair.baseline->rounds), call_times_s(pair.run->rounds));
+}
+
+std::size_t fastest_vendor(const RunRecord& run, std::span<const RunRecord* const> vendors) {
+  const auto rank = [&](const RunRecord* vendor) {
+    const auto pair = shared_heat(run, *vendor);
+    return std::tuple(is_on_gpu(vendor->spec) != is_on_gpu(run.spec), !pair,
+                      pair ? speedup(*pair).value : 0);
+  };
+  return static_cast<std::size_t>(std::ranges::min_element(vendors, {}, rank) - vendors.begin());
+}
+
+std::optional<std::string> absent_vendors(const RunRecord& run,
+                                          std::span<const RunRecord* const> vendors) {
+  std::string names;
+  for (const RunRecord* vendor : vendors) {
+    if (is_on_gpu(vendor->spec) != is_on_gpu(run.spec) || shared_heat(run, *vendor)) continue;
+    names += (names.empty() ? "" : ", ") + vendor->spec.parameters.text("kernel");
+  }
+  return names.empty() ? std::nullopt
+                       : std::optional("it has no pairing with " + names + ", which may be faster");
 }
 
 std::optional<std::int64_t> break_even_calls(const Pair& pair) {

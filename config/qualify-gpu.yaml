@@ -3,13 +3,9 @@ defaults: {workload: gemm, shape: [7168x2048, 14336x4096], rounds: 3, sensors: o
 
 sweeps:
   - {batch: 1, kernel: [cublas-bf16, cuda-fp8]}
-  - {batch: [64, 512], sparsity: [80%, 95%], shape: 7168x2048, kernel: [cusparse, cuda-sparse]}
-  - {batch: 256, sparsity: 90%, shape: 14336x4096, kernel: [cusparse, cuda-sparse, cuda-csr]}
-  - {batch: 512, kernel: [cublas, cuda-dense]}
-  # The emulator against the hardware: a ragged shape, and one so deep that K is split.
-  - shape: [1000x1000, 256x16384]
-    batch: 50
-    rounds: 1
-    kernel: [cublaslt-fp8, cublaslt-fp8-fast, cublas-tf32]
+  - {batch: [64, 512], sparsity: [80%, 95%], kernel: [cusparse, cuda-sparse]}
+  - {batch: 256, sparsity: 90%, shape: 7168x2048, kernel: [cusparse, cuda-csr]}
+  - {batch: [512, 2048], kernel: [cublas, cuda-dense]}
+  - {shape: 1000x1000, batch: 50, rounds: 1, kernel: [cublaslt-fp8, cublaslt-fp8-fast, cublas-tf32]}
   # The sensors.
   - {shape: 4096x4096, batch: 256, rounds: 1, kernel: cuda-dense, sensors: on}

@@ -4,6 +4,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 add_library(labbench_kernels STATIC
   kernel_table.cpp
   candidate/candidate.cpp
+  cpu/block_gemm.cpp
   cpu/csr_gemm.cpp
   cpu/isa.cpp
   cpu/packed_weights.cpp
@@ -12,8 +13,14 @@ add_library(labbench_kernels STATIC
   cpu/strip_gemm.cpp
   cpu/thread_pool.cpp
   cpu/wide_gemm.cpp
+  cpu/window_gemm.cpp
+  files/arrays.cpp
+  files/matrix_file.cpp
+  files/matrix_market.cpp
   files/replace_file.cpp
   files/safetensors.cpp
+  files/smtx.cpp
+  files/words.cpp
   gpu/dense_gemm.cpp
   gpu/device.cpp
   gpu/embedded.cpp
@@ -25,6 +32,7 @@ add_library(labbench_kernels STATIC
   matrix/csr.cpp
   matrix/generate.cpp
   matrix/number_format.cpp
+  matrix/prune.cpp
   tensor_core/block_model.cpp
   tensor_core/encoding.cpp
   tensor_core/fp8_gemm.cpp
@@ -32,7 +40,9 @@ add_library(labbench_kernels STATIC
   tensor_core/panel_product.cpp
   tensor_core/summation.cpp
   tensor_core/tensor_core_gemm.cpp
-  vendor/openblas.cpp)
+  vendor/cblas.cpp
+  vendor/mkl.cpp
+  vendor/onednn.cpp)
 target_link_libraries(labbench_kernels PUBLIC Threads::Threads PRIVATE labbench_headers)
 set_source_files_properties(files/safetensors.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 

@@ -96,6 +96,7 @@ struct Backend {
   std::string library;    // the file that was loaded, if any
   std::string caveat;     // why this may not be the library's best, if there is cause to think so
   std::optional<GpuFacts> gpu;
+  std::string better_setting;  // NAME=VALUE, with which a new process may do without the caveat
 };
 
 // One row of the kernel table.

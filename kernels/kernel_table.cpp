@@ -6,8 +6,8 @@
 #include "kernels/gpu/gpu_kernels.h"
 #include "kernels/kernel.h"
 #include "kernels/tensor_core/tensor_core_gemm.h"
+#include "kernels/vendor/cpu_vendors.h"
 #include "kernels/vendor/nvidia.h"
-#include "kernels/vendor/openblas.h"
 
 namespace labbench::kernels {
 namespace {
@@ -17,18 +17,25 @@ Backend load_builtin(const Setup& setup) {
   return {.code_path = std::string(name_of(setup.isa))};
 }
 
-template <Format kFormat>
-std::unique_ptr<Gemm> prepare_dense(MatrixView weights, const Setup& setup) {
-  return (suits_wide_gemm(setup) ? prepare_wide_gemm : prepare_skinny_gemm)(weights, kFormat,
-                                                                            setup);
-}
-
-template <Format kFormat>
-constexpr Kernel dense(std::string_view name) {
+template <Format kFormat, auto kPrepare = prepare_dense_gemm>
+constexpr Kernel builtin(std::string_view name, bool skips_zeros = false) {
   return {.name = name,
           .weight_format = kFormat,
+          .skips_zeros = skips_zeros,
           .load = load_builtin,
-          .prepare = prepare_dense<kFormat>};
+          .prepare = [](MatrixView weights, const Setup& setup) {
+            return kPrepare(weights, kFormat, setup);
+          }};
+}
+
+template <const SharedLibrary& (*kLibrary)()>
+constexpr Kernel cblas(std::string_view name, Backend (*load)(const Setup&)) {
+  return {.name = name,
+          .vendor = true,
+          .load = load,
+          .prepare = [](MatrixView weights,
+                        const Setup& setup) { return prepare_cblas(kLibrary(), weights, setup); },
+          .variants = cblas_variants};
 }
 
 template <const tensor_core::Gpu& kGpu>
@@ -98,19 +105,34 @@ constexpr Kernel candidate(std::string_view name) {
 }
 
 constexpr std::array kTable{
-    dense<Format::fp32>("dense"),
+    builtin<Format::fp32>("dense"),
     Kernel{.name = "csr", .skips_zeros = true, .load = load_builtin, .prepare = prepare_csr_gemm},
-    Kernel{.name = "sparse",
-           .skips_zeros = true,
-           .load = load_builtin,
-           .prepare = prepare_sparse_gemm},
-    dense<Format::bf16>("bf16"),
-    dense<Format::e4m3>("fp8"),
-    dense<Format::e5m2>("fp8-e5m2"),
+    builtin<Format::fp32, prepare_sparse_gemm>("sparse", true),
+    builtin<Format::bf16>("bf16"),
+    builtin<Format::e4m3>("fp8"),
+    builtin<Format::e5m2>("fp8-e5m2"),
+    builtin<Format::e4m3, prepare_sparse_gemm>("sparse-fp8", true),
     emulator<tensor_core::kRtx4060>("tensorcore-ada"),
     emulator<tensor_core::kH100Pcie>("tensorcore-hopper"),
     emulator<tensor_core::kB200>("tensorcore-blackwell"),
-    Kernel{.name = "openblas", .vendor = true, .load = load_openblas, .prepare = prepare_openblas},
+    cblas<openblas_library>("openblas", load_openblas),
+    cblas<blis_library>("blis", load_blis),
+    Kernel{.name = "mkl",
+           .vendor = true,
+           .load = load_mkl,
+           .prepare = prepare_mkl,
+           .variants = mkl_variants},
+    Kernel{.name = "mkl-csr",
+           .skips_zeros = true,
+           .vendor = true,
+           .load = load_mkl,
+           .prepare = prepare_mkl_csr,
+           .variants = mkl_csr_variants},
+    Kernel{.name = "onednn",
+           .vendor = true,
+           .load = load_onednn,
+           .prepare = prepare_onednn,
+           .variants = onednn_variants},
     gpu_dense<Api::cuda, Format::fp32>("cuda-dense"),
     gpu_sparse<Api::cuda, gpu::prepare_csr>("cuda-csr"),
     gpu_sparse<Api::cuda, gpu::prepare_sparse>("cuda-sparse", gpu::sparse_variants),
@@ -150,6 +172,8 @@ double memory_bytes(const Kernel& kernel, std::size_t rows, std::size_t columns,
   double per_thread = kernel.vendor ? 16 << 20 : 4 << 20;
   // Rows are padded to a panel, and one more panel is being packed.
   double weights = (m + 128) * k * static_cast<double>(bytes_of(kernel.weight_format));
+  if (kernel.vendor && !kernel.outside)
+    weights = 2 * (m + 128) * k * sizeof(float);  // and its own layout
   if (kernel.outside) weights *= 3;  // those that it is given, its layout, and the dequantized
   // The codes, their packed copy and its exponents; and X as codes, twice, and decoded.
   if (!kernel.emulates.empty()) weights = 3 * weights + 7 * (k + 32) * static_cast<double>(batch);

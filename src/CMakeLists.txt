@@ -17,6 +17,7 @@ add_library(labbench_host STATIC
   sweep/command_rules.cpp
   sweep/device.cpp
   sweep/gemm_rules.cpp
+  sweep/globs.cpp
   sweep/input_error.cpp
   sweep/kernel_definitions.cpp
   sweep/kubernetes_access.cpp
@@ -29,6 +30,7 @@ add_library(labbench_host STATIC
   sweep/sweep.cpp
   sweep/sweep_file.cpp
   sweep/values.cpp
+  sweep/weight_files.cpp
   sweep/workload_rules.cpp
   sweep/yaml_reader.cpp
   sweep/yaml_tree.cpp

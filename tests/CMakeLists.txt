@@ -64,9 +64,12 @@ add_executable(labbench-tests
   end_to_end/seeded_faults_test.cpp
   end_to_end/sensors_test.cpp
   end_to_end/ssh_test.cpp
+  end_to_end/vendors_test.cpp
+  end_to_end/weights_test.cpp
   end_to_end/worker_faults_test.cpp
   end_to_end/workspace.cpp
   kernels/generate_test.cpp
+  kernels/matrix_file_test.cpp
   kernels/number_format_test.cpp
   kernels/tensor_core_test.cpp
   src/devices_test.cpp
@@ -109,7 +112,8 @@ endif()
 if(LABBENCH_CUDA_HEADERS AND NOT LABBENCH_SANITIZERS)
   add_subdirectory(fakes/cuda)
   labbench_add_conformance(FakeCuda labbench-gpu-conformance cuda 60)
-  set_tests_properties(Conformance.FakeCuda PROPERTIES
+  labbench_add_conformance(FakeEmulator labbench-gpu-conformance emulator)
+  set_tests_properties(Conformance.FakeCuda Conformance.FakeEmulator PROPERTIES
     ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/fakes/cuda SKIP_RETURN_CODE 255)
 endif()
 

@@ -16,9 +16,13 @@ std::string Bench::library_of(const CandidateSpec& candidate) {
                          : "the candidate has no build for " LABBENCH_ARCH
                            "; add one, as in library: {" LABBENCH_ARCH ": FILE}");
   }
-  const DeviceFile file = fingerprints.of(cache_folder ? *cache_folder + "/files/" + library->sha256
-                                                       : host_files.text(library->sha256));
-  if (file.sha256 == library->sha256) return file.path;
+  return checked_host_file(library->sha256);
+}
+
+std::string Bench::checked_host_file(const std::string& sha256) {
+  const DeviceFile file =
+      fingerprints.of(cache_folder ? *cache_folder + "/files/" + sha256 : host_files.text(sha256));
+  if (file.sha256 == sha256) return file.path;
   throw RunFailure(Reason::unsupported,
                    file.path + " changed while the campaign ran; run it again");
 }

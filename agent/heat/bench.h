@@ -23,6 +23,8 @@ struct Survey {
 struct Bench {
   // Where this device has its build of a candidate. Throws an `unsupported` RunFailure.
   std::string library_of(const CandidateSpec& candidate);
+  // Likewise, for any file of the host.
+  std::string checked_host_file(const std::string& sha256);
 
   // Found when first asked for.
   const Sensors& sensors_for(const RunSpec& spec, const std::optional<kernels::GpuFacts>& gpu);

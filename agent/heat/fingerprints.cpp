@@ -1,7 +1,7 @@
 #include "agent/heat/fingerprints.h"
 
 #include "agent/protocol/failure.h"
-#include "agent/protocol/sha256.h"
+#include "agent/protocol/file_hashes.h"
 
 namespace labbench::agent {
 
@@ -13,7 +13,7 @@ DeviceFile Fingerprints::of(const fs::path& file) {
     std::string& hash =
         by_appearance_[path.string() + " " + std::to_string(fs::file_size(path)) + " " +
                        std::to_string(fs::last_write_time(path).time_since_epoch().count())];
-    if (hash.empty()) hash = file_sha256(path);
+    if (hash.empty()) hash = remembered_sha256(path);
     return {path, hash};
   } catch (const std::system_error& error) {
     throw RunFailure(Reason::unsupported,

@@ -1,5 +1,7 @@
 #include "agent/protocol/gemm_spec.h"
+#include "kernels/files/matrix_file.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <stdexcept>
@@ -50,8 +52,18 @@ const kernels::Kernel& kernel_of(const RunSpec& spec) {
                ? *own->builtin
                : kernels::candidate_row(own->candidate.value().api.value_or(kernels::Api::none));
   }
-  if (const kernels::Kernel* kernel = kernels::find_kernel(name)) return *kernel;
-  throw std::runtime_error("this labbench has no kernel " + std::string(name));
+  static constexpr kernels::Kernel kUnknown;
+  const kernels::Kernel* kernel = kernels::find_kernel(name);
+  return kernel == nullptr ? kUnknown : *kernel;
+}
+
+std::string weights_key(const RunSpec& spec) {
+  std::string key;
+  for (const char* name : {"shape", "sparsity", "pattern", "seed"})
+    key += to_text(*spec.parameters.find(name)) + " ";
+  if (!spec.weights_file) return key;
+  return key + spec.weights_file->sha256 +
+         kernels::MatrixName(spec.parameters.text("weights")).tensor;
 }
 
 kernels::GpuChoice gpu_choice_of(const RunSpec& spec) {
@@ -60,7 +72,8 @@ kernels::GpuChoice gpu_choice_of(const RunSpec& spec) {
 }
 
 GemmSpec::GemmSpec(const RunSpec& spec)
-    : batch(static_cast<std::size_t>(spec.parameters.integer("batch"))),
+    : file(spec.weights_file),
+      batch(static_cast<std::size_t>(spec.parameters.integer("batch"))),
       kernel(kernel_of(spec)),
       candidate(spec.kernel_definition ? spec.kernel_definition->candidate : std::nullopt),
       isa(spec.parameters.text("isa")),
@@ -74,6 +87,11 @@ GemmSpec::GemmSpec(const RunSpec& spec)
              .sparsity = spec.parameters.number("sparsity"),
              .pattern = *pattern,
              .seed = static_cast<std::uint64_t>(spec.parameters.integer("seed"))};
+}
+
+double GemmSpec::nonzeros() const {
+  const double asked = dense_weight_bytes() / sizeof(float) * (1 - weights.sparsity);
+  return file ? std::min(asked, static_cast<double>(file->nonzeros)) : asked;
 }
 
 double GemmSpec::dense_flops() const {

@@ -67,6 +67,17 @@ struct InputFile {
   }
 };
 
+// What the parameter `weights` stands for. The name of the file does not enter the id.
+struct WeightsFile {
+  std::string sha256;
+  std::uint64_t nonzeros = 0;  // before any pruning
+
+  void members(auto&& visit) {
+    visit("sha256", sha256);
+    visit("nonzeros", nonzeros);
+  }
+};
+
 // How to pick a metric from a program's output. It has one of the two ways.
 struct MetricRule {
   std::string name;
@@ -110,6 +121,7 @@ struct RunSpec {
   Fields parameters;
   std::int64_t repeat = 1;
   std::optional<KernelDefinition> kernel_definition;
+  std::optional<WeightsFile> weights_file;
   std::optional<CommandSpec> command;
   std::optional<std::vector<std::string>> before;  // a program to run ahead of each start
   std::optional<Fields> limits;                    // those that the sweep file sets on the device
@@ -125,6 +137,7 @@ struct RunSpec {
     visit("parameters", parameters);
     visit("repeat", repeat);
     visit("kernel_definition", kernel_definition);
+    visit("weights_file", weights_file);
     visit("command", command);
     visit("before", before);
     visit("limits", limits);

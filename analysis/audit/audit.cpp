@@ -43,14 +43,18 @@ class Auditor {
   Auditor(const Claim& claim, const std::optional<Replication>& measured)
       : claim_(claim),
         here_(measured),
-        batch_(static_cast<double>(batch_of(claim))),
+        batch_(static_cast<double>(batch_of(claim).value_or(1))),
         kept_(1 - claim.sparsity),
         dense_flops_(2 * weights() * batch_),
         time_s_(either(claim.time_s, ratio(batch_, claim.tokens_per_s))),
         baseline_s_(either(claim.baseline_time_s, ratio(batch_, claim.baseline_tokens_per_s))) {
     if (!time_s_) time_s_ = ratio(baseline_s_, claim.speedup);
     if (!baseline_s_ && claim.speedup) baseline_s_ = times(time_s_, *claim.speedup);
-    speedup_ = either(claim.speedup, ratio(baseline_s_, time_s_));
+    // Without the batch, a time and a rate of tokens have no ratio.
+    const bool is_rate = !batch_of(claim) && (claim.tokens_per_s || claim.baseline_tokens_per_s);
+    const bool mixes = is_rate && (claim.time_s || claim.baseline_time_s);
+    speedup_ = either(claim.speedup, mixes ? std::nullopt : ratio(baseline_s_, time_s_));
+    over_csr_ = is_rate && !claim.time_s ? std::nullopt : ratio(claim.csr_time_s, time_s_);
     // A rate of tokens fixes the FLOP/s whatever the batch, and then says nothing of a call.
     per_token_ = !claim.batch && !claim.time_s && !claim.baseline_time_s;
   }
@@ -98,6 +102,15 @@ class Auditor {
         claim_.activation_format ? bytes_in(claim_.activation_format) : weight_size();
     return (per_token_ ? 0 : weight_bytes) +
            static_cast<double>(claim_.rows + claim_.columns) * batch_ * activation_size;
+  }
+
+  // What was measured, as if for a call at the batch of the other columns.
+  [[nodiscard]] Maybe measured_s(double Replication::*time) const {
+    return here_ ? Maybe((*here_).*time * batch_ / here_->batch) : std::nullopt;
+  }
+  [[nodiscard]] Maybe measured_traffic(double weight_bytes, double Replication::*time) const {
+    if (!here_) return std::nullopt;
+    return (weight_bytes + least_bytes(0) / batch_ * here_->batch) / (*here_).*time;
   }
   [[nodiscard]] double kernel_bytes() const {
     return least_bytes(weights() * kept_ * weight_size());
@@ -165,18 +178,18 @@ class Auditor {
       row->warnings.insert(row->warnings.end(), here_->warnings.begin(), here_->warnings.end());
     }
     if (!claim_.csr_time_s) return;
-    add({"speedup_over_csr", "speed-up over CSR", "", 1, ratio(claim_.csr_time_s, time_s_),
-         std::nullopt, ratio(measured(&Replication::csr_time_s), measured(&Replication::time_s)),
+    add({"speedup_over_csr", "speed-up over CSR", "", 1, over_csr_, std::nullopt,
+         ratio(measured(&Replication::csr_time_s), measured(&Replication::time_s)),
          "CSR skips the same zeros, so they explain none of this"});
   }
 
   void add_kernel() {
-    const Maybe here_s = measured(&Replication::time_s);
+    const Maybe here_s = measured_s(&Replication::time_s);
     const Peaks& peaks = claim_.peaks;
     const double flops = dense_flops_ * kept_;
     if (!per_token_)
       add({"time_ms", "time; its ceiling is the least", "ms", 1e3, time_s_,
-           least_time_s(flops, kernel_bytes()), here_s});
+           least_time_s(flops, kernel_bytes()), measured(&Replication::time_s)});
     add({"tokens_per_s", "tokens a second", "", 1, ratio(batch_, time_s_),
          ratio(batch_, least_time_s(flops, kernel_bytes())), ratio(batch_, here_s)});
     add({"useful_gflops", "work on the non-zeros", "GFLOP/s", 1e-9, ratio(flops, time_s_),
@@ -185,17 +198,17 @@ class Auditor {
     add({"dense_gflops", "counted as if dense", "GFLOP/s", 1e-9, ratio(dense_flops_, time_s_),
          times(peaks.flops_per_s, 1 / kept_), ratio(dense_flops_, here_s)});
     add({"gbps", "least traffic", "GB/s", 1e-9, ratio(kernel_bytes(), time_s_), peaks.bytes_per_s,
-         ratio(kernel_bytes(), here_s),
+         measured_traffic(weights() * kept_ * weight_size(), &Replication::time_s),
          against_peak(ratio(kernel_bytes(), time_s_), peaks.bytes_per_s,
                       "bandwidth, which only data that stays in a cache could explain")});
   }
 
   void add_baseline() {
-    const Maybe here_s = measured(&Replication::baseline_time_s);
+    const Maybe here_s = measured_s(&Replication::baseline_time_s);
     const Peaks& peaks = claim_.peaks;
     if (!per_token_)
       add({"baseline_time_ms", "baseline's time", "ms", 1e3, baseline_s_,
-           least_time_s(dense_flops_, baseline_bytes()), here_s});
+           least_time_s(dense_flops_, baseline_bytes()), measured(&Replication::baseline_time_s)});
     // The claimed kernel is itself proof of what the machine can do.
     std::string finding;
     if (speedup_ && *speedup_ * kept_ > 1 && time_s_ && baseline_s_) {
@@ -208,39 +221,50 @@ class Auditor {
     add({"baseline_gflops", "baseline's work", "GFLOP/s", 1e-9, ratio(dense_flops_, baseline_s_),
          peaks.flops_per_s, ratio(dense_flops_, here_s), finding});
     add({"baseline_gbps", "baseline's least traffic", "GB/s", 1e-9,
-         ratio(baseline_bytes(), baseline_s_), peaks.bytes_per_s, ratio(baseline_bytes(), here_s)});
+         ratio(baseline_bytes(), baseline_s_), peaks.bytes_per_s,
+         measured_traffic(weights() * baseline_weight_size(), &Replication::baseline_time_s)});
     add({"baseline_roof_percent", "baseline's share of its roof", "%", 100,
          ratio(least_time_s(dense_flops_, baseline_bytes()), baseline_s_), 1.0,
          measured(&Replication::baseline_roof_fraction)});
     if (!claim_.csr_time_s) return;
     add({"csr_gflops", "CSR's work on the non-zeros", "GFLOP/s", 1e-9,
          ratio(dense_flops_ * kept_, claim_.csr_time_s), peaks.flops_per_s,
-         ratio(dense_flops_ * kept_, measured(&Replication::csr_time_s))});
+         ratio(here_ ? dense_flops_ * kept_ / batch_ * here_->batch : 0,
+               measured(&Replication::csr_time_s))});
   }
 
   void add_energy() {
     const auto saved_by = [](Maybe gain) { return gain ? Maybe(1 - 1 / *gain) : std::nullopt; };
-    const Maybe saved =
-        either(claim_.energy_saved, saved_by(ratio(claim_.baseline_energy_j, claim_.energy_j)));
+    const Maybe by_joules = saved_by(ratio(claim_.baseline_energy_j, claim_.energy_j));
+    const Maybe saved = either(by_joules, claim_.energy_saved);
     std::string finding;
     if (saved && speedup_) {
       const double by_time = 1 - 1 / *speedup_;
       const double power = (1 - *saved) * *speedup_;
-      finding =
-          std::abs(*saved - by_time) <= claim_.energy_saved_rounding || std::abs(power - 1) < 0.01
-              ? fmt::format(
-                    "this restates the time: at one and the same power, the speed-up alone saves "
-                    "{:.2f}%",
-                    by_time * 100)
-              : fmt::format(
-                    "this is not only the time, which at equal power saves {:.2f}%: it has the "
-                    "kernel draw {} times the baseline's power",
-                    by_time * 100, significant(power));
+      // In the ratio of the powers, from the digits that were published.
+      const double doubt = by_joules ? 0 : claim_.energy_saved_rounding * *speedup_;
+      if (std::abs(power - 1) > std::max(doubt, 0.01)) {
+        finding = fmt::format(
+            "this is not only the time, which at equal power saves {:.2f}%: it has the kernel draw "
+            "{} times the baseline's power",
+            by_time * 100, significant(power));
+      } else if (doubt > 0.05) {
+        finding = fmt::format(
+            "too few digits to tell whether this restates the time: it allows {} to {} times the "
+            "baseline's power",
+            significant(std::max(power - doubt, 0.0)), significant(power + doubt));
+      } else {
+        finding = fmt::format(
+            "this restates the time: at one and the same power, the speed-up alone saves {:.2f}%",
+            by_time * 100);
+      }
     }
     if (Row* row = add({"energy_saved_percent", "energy saved", "%", 100, saved, std::nullopt,
                         saved_by(measured(&Replication::energy_ratio)), finding});
         !finding.empty()) {
-      row->fields.set("restates_time", finding.starts_with("this restates") ? "yes" : "no");
+      row->fields.set("restates_time", finding.starts_with("this restates") ? "yes"
+                                       : finding.starts_with("too few")     ? "unknown"
+                                                                            : "no");
     }
     const auto add_power = [&](const char* key, const char* title, Maybe watts) {
       constexpr double kAnyOneChipW = 2000;
@@ -276,11 +300,9 @@ class Auditor {
     };
     assume(per_token_ && time_s_,
            "a batch without limit, which needs the least traffic; the FLOP/s do not depend on it");
-    assume(!claim_.batch && (!per_token_ || here_),
-           batch_ == 1
-               ? fmt::format("batch 1{}, the least work; a larger batch multiplies every FLOP/s",
-                             per_token_ ? " for measuring" : "")
-               : fmt::format("batch {}, from the time and the tokens a second", batch_));
+    assume(!claim_.batch && !per_token_,
+           batch_of(claim_) ? fmt::format("batch {}, from the time and the tokens a second", batch_)
+                            : "batch 1, the least work; a larger batch multiplies every FLOP/s");
     assume(claim_.tokens_per_s || claim_.baseline_tokens_per_s,
            "a token is one column of X through this one layer");
     assume(!claim_.format || !claim_.baseline_format,
@@ -306,6 +328,7 @@ class Auditor {
   Maybe time_s_;
   Maybe baseline_s_;
   Maybe speedup_;
+  Maybe over_csr_;
   bool per_token_;
   Table table_{.of_records = false};
 };
@@ -318,11 +341,15 @@ std::vector<std::string> claim_formats() {
   return names;
 }
 
-std::int64_t batch_of(const Claim& claim) {
-  const double implied =
-      std::max(claim.time_s.value_or(0) * claim.tokens_per_s.value_or(0),
-               claim.baseline_time_s.value_or(0) * claim.baseline_tokens_per_s.value_or(0));
-  return claim.batch.value_or(std::llround(std::clamp(implied, 1.0, 1e15)));
+std::optional<std::int64_t> batch_of(const Claim& claim) {
+  if (claim.batch) return *claim.batch;
+  const Maybe time_s = either(claim.time_s, ratio(claim.baseline_time_s, claim.speedup));
+  const Maybe baseline_s = either(
+      claim.baseline_time_s, claim.speedup ? times(claim.time_s, *claim.speedup) : std::nullopt);
+  const double implied = std::max(time_s.value_or(0) * claim.tokens_per_s.value_or(0),
+                                  baseline_s.value_or(0) * claim.baseline_tokens_per_s.value_or(0));
+  return implied == 0 ? std::nullopt
+                      : std::optional<std::int64_t>(std::llround(std::clamp(implied, 1.0, 1e15)));
 }
 
 Table audit_table(const Claim& claim, const std::optional<Replication>& measured) {

@@ -14,8 +14,8 @@ namespace labbench {
 // Of the formats that a claim can name.
 std::vector<std::string> claim_formats();
 
-// The stated one, or the one that its time and token rate imply, or else 1.
-std::int64_t batch_of(const Claim& claim);
+// The stated one, or the one that its time and token rate imply.
+std::optional<std::int64_t> batch_of(const Claim& claim);
 
 // What a campaign of the claim's problem found, where it came closest to the claim.
 struct Replication {
@@ -24,6 +24,7 @@ struct Replication {
   std::optional<double> speedup_hi;
   double time_s = 0;
   double baseline_time_s = 0;
+  double batch = 1;
   std::optional<double> csr_time_s;
   std::optional<double> energy_ratio;
   std::optional<double> baseline_roof_fraction;

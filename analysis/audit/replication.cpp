@@ -31,6 +31,7 @@ std::optional<Replication> most_favourable(std::span<const Entry> entries) {
                     .time_s = time_of(pair->run),
                     .baseline_time_s = time_of(pair->baseline),
                     .baseline_roof_fraction = baseline.metrics.number_if_set("roof_fraction")};
+  found.batch = run.spec.parameters.number("batch");
   if (ratio.spread) {
     found.speedup_lo = ratio.low();
     found.speedup_hi = ratio.high();
@@ -48,12 +49,14 @@ std::optional<Replication> most_favourable(std::span<const Entry> entries) {
   flags.add_warnings_of(baseline, *pair->baseline, "measured: ");
   found.warnings = flags.warnings;
   const Fields& terms = run.spec.parameters;
-  found.notes = {fmt::format(
-      "measured: on {}, {}, the largest speed-up of {}, which flatters it: {} against {}, pattern "
-      "{}, cache {}, {} (run {})",
-      run.environment.value().cpu_model, run.environment->isa, counted(pairs, "pair"),
-      terms.text("kernel"), baseline.spec.parameters.text("kernel"), terms.text("pattern"),
-      terms.text("cache"), counted(pair->run->facts.value().cpus.size(), "thread"), run.spec.id)};
+  found.notes = {
+      fmt::format("measured: on {}, {}, the largest speed-up of {}, which flatters it: {} against "
+                  "{}, batch {}, pattern "
+                  "{}, cache {}, {} (run {})",
+                  run.environment.value().cpu_model, run.environment->isa, counted(pairs, "pair"),
+                  terms.text("kernel"), baseline.spec.parameters.text("kernel"), found.batch,
+                  terms.text("pattern"), terms.text("cache"),
+                  counted(pair->run->facts.value().cpus.size(), "thread"), run.spec.id)};
   if (!found.energy_ratio && run.absent.has("energy_j"))
     found.notes.push_back("measured: no energy, as " + run.absent.text("energy_j"));
   return found;

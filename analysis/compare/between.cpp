@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "agent/protocol/gemm_spec.h"
 #include "analysis/compare/sides.h"
 #include "analysis/environment_change.h"
 #include "analysis/tables/cells.h"
@@ -27,8 +28,9 @@ std::string code_of(const RunRecord& record) {
     }
     return code + kernel->candidate->symbol + " " + kernel->candidate->options;
   }
-  if (!code.empty()) return code;
-  return environment.agent_sha256 + environment.isa + (kernel ? kernel->builtin.value_or("") : "");
+  if (is_vendors(record.spec)) return code;
+  return code + environment.agent_sha256 + environment.isa +
+         (kernel ? kernel->builtin.value_or("") : "");
 }
 
 bool has_one_device(std::span<const Subject> subjects) {

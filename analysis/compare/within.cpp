@@ -28,6 +28,7 @@ class Comparer {
         by_sweep_(std::ranges::none_of(subjects, &Subject::is_baseline)) {
     // A named layer is a shape. What applies to one kernel need not apply to another.
     ignored_ = {key, key == "layer" ? "shape" : ""};
+    if (key == "weights") ignored_.insert({"shape", "sparsity"});
     if (key == "kernel") ignored_.insert({"isa", "gpu", "threads"});
     for (const Side& side : sides_) {
       if (by_sweep_) baselines_[side.spec().id].push_back(&side);
@@ -40,7 +41,12 @@ class Comparer {
       if (side.selected.empty() || side.is_baseline || !identity_of(side.spec()).has(key_))
         continue;
       const std::vector<const Side*> partners = partners_of(side);
-      for (const Side* partner : partners) compare(side, *partner);
+      if (partners.size() > 1 && key_ == "kernel" &&
+          std::ranges::all_of(partners, [](const Side* it) { return is_vendors(it->spec()); })) {
+        compare_with_fastest(side, partners);
+      } else {
+        for (const Side* partner : partners) compare(side, *partner);
+      }
       if (!partners.empty() || (by_sweep_ && side.first().is_baseline)) continue;
       Comparison& alone = comparisons_.emplace_back(Comparison{&side.first()});
       alone.warn(fmt::format("no baseline differs from it in {} alone", key_));
@@ -69,6 +75,18 @@ class Comparer {
              (has_twin || (isa_of(partner) != "auto" && isa_of(&side) != "auto"));
     });
     return partners;
+  }
+
+  void compare_with_fastest(const Side& side, const std::vector<const Side*>& vendors) {
+    const RunRecord& run = *side.first().record;
+    std::vector<const RunRecord*> records;
+    for (const Side* vendor : vendors) records.push_back(vendor->first().record);
+    const std::size_t earlier = comparisons_.size();
+    compare(side, *vendors[fastest_vendor(run, records)]);
+    const auto lack = absent_vendors(run, records);
+    for (Comparison& comparison : std::span(comparisons_).subspan(earlier)) {
+      if (lack && comparison.contrast) comparison.warn(*lack);
+    }
   }
 
   void compare(const Side& side, const Side& baseline) {

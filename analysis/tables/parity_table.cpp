@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "agent/protocol/gemm_spec.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "analysis/tables/tables.h"
@@ -12,11 +13,7 @@ namespace {
 
 // Runs that agree in these were given the same W and X.
 std::string inputs_of(const RunSpec& spec) {
-  std::string key;
-  for (const char* name : {"shape", "batch", "sparsity", "pattern", "seed"}) {
-    if (const Value* value = spec.parameters.find(name)) key += to_text(*value) + " ";
-  }
-  return key;
+  return to_text(spec.parameters.integer("batch")) + " " + weights_key(spec);
 }
 
 std::string scientific(double value) { return value == 0 ? "0" : fmt::format("{:.1e}", value); }

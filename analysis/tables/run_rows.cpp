@@ -19,9 +19,9 @@ namespace labbench {
 namespace {
 
 // From the problem to the way that it is solved. Other names follow in alphabetical order.
-constexpr std::array<std::string_view, 15> kOrder{
-    "id",       "campaign", "device", "workload", "argv",    "layer", "shape", "batch",
-    "sparsity", "pattern",  "cache",  "gpu",      "threads", "isa",   "kernel"};
+constexpr std::array<std::string_view, 16> kOrder{
+    "id",    "campaign", "device",  "workload", "argv", "weights", "layer", "shape",
+    "batch", "sparsity", "pattern", "cache",    "gpu",  "threads", "isa",   "kernel"};
 
 auto rank(std::string_view name) {
   return std::pair(std::ranges::find(kOrder, name) - kOrder.begin(), name);
@@ -128,7 +128,8 @@ std::string short_title(std::span<const RunSpec* const> specs) {
   std::string title = first.device + " " + first.workload;
   if (first.command)
     title += fmt::format(", {:.60}", fmt::format("{}", fmt::join(first.command->argv, " ")));
-  for (const std::string_view name : {"shape", "batch", "sparsity", "threads", "kernel"}) {
+  for (const std::string_view name :
+       {"weights", "shape", "batch", "sparsity", "threads", "kernel"}) {
     std::vector<std::string> values;
     for (const RunSpec* spec : specs) {
       const Value* value = spec->parameters.find(name);
@@ -137,7 +138,7 @@ std::string short_title(std::span<const RunSpec* const> specs) {
       if (std::ranges::count(values, text) == 0) values.push_back(text);
     }
     if (values.empty()) continue;
-    const bool is_plain = name == "shape" || name == "kernel";
+    const bool is_plain = name == "weights" || name == "shape" || name == "kernel";
     title +=
         fmt::format(", {}{}{}", is_plain ? "" : name, is_plain ? "" : " ", fmt::join(values, "/"));
   }

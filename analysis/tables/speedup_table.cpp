@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/protocol/gemm_spec.h"
 #include "analysis/metrics.h"
 #include "analysis/pairing.h"
 #include "analysis/tables/cells.h"
@@ -64,6 +65,17 @@ Table speedup_table(std::span<const Entry> entries) {
   Table table{.caption = "Speed-up, paired by round"};
   std::vector<const RunRecord*> records;
   for (const Entry& entry : entries) {
+    if (entry.baselines.size() > 1 && std::ranges::all_of(entry.baselines, [](const RunRecord* it) {
+          return is_vendors(it->spec);
+        })) {
+      records.push_back(entry.record);
+      Row& row = table.rows.emplace_back(comparison_row(
+          *entry.record, entry.baselines[fastest_vendor(*entry.record, entry.baselines)]));
+      if (const auto lack = absent_vendors(*entry.record, entry.baselines);
+          lack && row.fields.has("speedup"))
+        row.warnings.push_back(*lack);
+      continue;
+    }
     for (std::size_t at = 0; at < entry.record->baselines.size(); ++at) {
       records.push_back(entry.record);
       table.rows.push_back(comparison_row(

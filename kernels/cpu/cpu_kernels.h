@@ -13,9 +13,13 @@ namespace labbench::kernels {
 std::unique_ptr<Gemm> prepare_wide_gemm(MatrixView weights, Format format, const Setup& setup);
 // Dense weights, vectors across rows: for batches that would leave lanes empty.
 std::unique_ptr<Gemm> prepare_skinny_gemm(MatrixView weights, Format format, const Setup& setup);
-bool suits_wide_gemm(const Setup& setup);
+// Whichever of those suits the batch.
+std::unique_ptr<Gemm> prepare_dense_gemm(MatrixView weights, Format format, const Setup& setup);
 
 std::unique_ptr<Gemm> prepare_csr_gemm(MatrixView weights, const Setup& setup);
-std::unique_ptr<Gemm> prepare_sparse_gemm(MatrixView weights, const Setup& setup);
+// In whichever layout promises to be the fastest, be it dense. `format` is fp32 or e4m3.
+std::unique_ptr<Gemm> prepare_sparse_gemm(MatrixView weights, Format format, const Setup& setup);
+// To force one, name it as the variant. Those that do not suit the batch are left out.
+Variants sparse_layouts(const Setup& setup);
 
 }  // namespace labbench::kernels

@@ -11,8 +11,8 @@ namespace {
 
 class CsrGemm final : public StripGemm {
  public:
-  CsrGemm(Csr weights, std::size_t depth, const Setup& setup)
-      : StripGemm(weights, depth, setup), weights_(std::move(weights)) {}
+  CsrGemm(Csr weights, const StripRoutines& strip, const Setup& setup)
+      : StripGemm(weights, strip, setup), weights_(std::move(weights)) {}
 
   [[nodiscard]] Footprint footprint() const override {
     const std::uint64_t nonzeros = weights_.nonzeros();
@@ -21,14 +21,13 @@ class CsrGemm final : public StripGemm {
   }
 
  private:
-  void multiply(std::size_t band, const float* strip, float* sums) const override {
+  void multiply(std::size_t band, const StripOperands& strip, float* /*sums*/) const override {
     const Range rows = bands()[band];
     strip_routines().csr({.row_start = &weights_.row_start[rows.begin],
                           .rows = rows.end - rows.begin,
                           .columns = weights_.columns.data(),
                           .values = weights_.values.data(),
-                          .strip = strip,
-                          .sums = sums});
+                          .strip = strip});
   }
 
   Csr weights_;
@@ -37,7 +36,10 @@ class CsrGemm final : public StripGemm {
 }  // namespace
 
 std::unique_ptr<Gemm> prepare_csr_gemm(MatrixView weights, const Setup& setup) {
-  return std::make_unique<CsrGemm>(Csr(weights), weights.columns, setup);
+  const Routines& routines = routines_for(setup.isa);
+  return std::make_unique<CsrGemm>(
+      Csr(weights), routines.strip_for(even_piece(setup.batch, kMostStripVectors * routines.lanes)),
+      setup);
 }
 
 }  // namespace labbench::kernels

@@ -12,6 +12,8 @@
 namespace labbench::kernels {
 namespace {
 
+constexpr std::size_t kOneTileBytesAhead = 2048;
+
 class SkinnyGemm final : public Gemm {
  public:
   SkinnyGemm(MatrixView weights, Format format, const Setup& setup)
@@ -42,7 +44,8 @@ class SkinnyGemm final : public Gemm {
       const Range panels = share(weights_.panels(), pool_->size(), thread);
       for (std::size_t panel = panels.begin; panel < panels.end; ++panel) {
         multiply_panel(panel, x, sums, sums + batch_ * panel_rows_);
-        write_panel(panel, sums, y);
+        routines_.write_panel(sums, weights_.scales(panel), y + panel * panel_rows_ * batch_,
+                              rows_of(panel), batch_);
       }
     });
   }
@@ -58,15 +61,18 @@ class SkinnyGemm final : public Gemm {
       const std::size_t depth = std::min(stretch_depth_, weights_.depth() - k);
       const std::size_t count = ceil_div(depth, kSkinnyStreams) * panel_rows_;
       const std::size_t bytes = count * bytes_of(format);
-      // With one tile the reads never pause, and the hardware prefetcher does better alone.
+      // With one tile of fp32 the reads never pause, and the hardware prefetcher does better alone.
+      const Upcoming upcoming{codes + (one_tile_ ? kOneTileBytesAhead : bytes),
+                              one_tile_ && format == Format::fp32 ? 0 : bytes};
       SkinnyJob job{.weights = codes,
                     .stream_bytes = weights_.section_bytes(),
                     .x = x + k * batch_,
                     .sums = sums,
+                    .rows = rows_of(panel),
                     .columns = batch_,
                     .depth = depth,
                     .first = k == 0,
-                    .upcoming = {codes + bytes, one_tile_ ? 0 : bytes},
+                    .upcoming = upcoming,
                     .upcoming_stream_bytes = weights_.section_bytes()};
       if (widen_first) {
         for (std::size_t stream = 0; stream < kSkinnyStreams; ++stream) {
@@ -81,16 +87,8 @@ class SkinnyGemm final : public Gemm {
     }
   }
 
-  void write_panel(std::size_t panel, const float* sums, float* y) const {
-    const std::size_t top = panel * panel_rows_;
-    const std::size_t rows = std::min(panel_rows_, weights_.rows() - top);
-    const float* const scales = weights_.scales(panel);
-    for (std::size_t column = 0; column < batch_; ++column, sums += panel_rows_) {
-      float* const to = y + top * batch_ + column;
-      for (std::size_t row = 0; row < rows; ++row) {
-        to[row * batch_] = scales == nullptr ? sums[row] : sums[row] * scales[row];
-      }
-    }
+  [[nodiscard]] std::size_t rows_of(std::size_t panel) const {
+    return std::min(panel_rows_, weights_.rows() - panel * panel_rows_);
   }
 
   const Routines& routines_;

@@ -7,21 +7,16 @@
 namespace labbench::kernels {
 namespace {
 
-// Row numbers within a band, the spare one too, are 16 bits wide.
+// Row numbers within a band are 16 bits wide.
 constexpr std::size_t kMostBandRows = 32768;
 
 // Cuts the rows into `parts` of equal work, and each part into equally many bands.
 std::vector<Range> cut_bands(const Csr& weights, std::size_t parts, std::size_t most_rows) {
   // Writing a row out costs about as much as four non-zeros.
-  const auto work_before = [&](std::size_t row) { return weights.row_start[row] + 4ULL * row; };
-  std::vector<Range> shares;
+  const std::vector<Range> shares = balanced_shares(
+      weights.rows(), parts, [&](std::size_t row) { return weights.row_start[row] + 4ULL * row; });
   std::size_t tallest = 1;
-  for (std::size_t part = 1, row = 0; part <= parts; ++part) {
-    const std::size_t begin = row;
-    while (work_before(row) * parts < work_before(weights.rows()) * part) ++row;
-    shares.push_back({begin, row});
-    tallest = std::max(tallest, row - begin);
-  }
+  for (const Range rows : shares) tallest = std::max(tallest, rows.end - rows.begin);
   const std::size_t cuts = ceil_div(tallest, most_rows);
   std::vector<Range> bands;
   for (const Range rows : shares) {
@@ -35,19 +30,23 @@ std::vector<Range> cut_bands(const Csr& weights, std::size_t parts, std::size_t 
 
 }  // namespace
 
-StripGemm::StripGemm(const Csr& weights, std::size_t depth, const Setup& setup)
+StripGemm::StripGemm(const Csr& weights, const StripRoutines& strip, const Setup& setup)
     : routines_(routines_for(setup.isa)),
-      depth_(depth),
+      depth_(weights.depth),
       batch_(setup.batch),
-      strip_(routines_.strip_for(even_piece(batch_, kMostStripVectors * routines_.lanes))),
+      strip_(strip),
       strips_(ceil_div(batch_, strip_.width)),
       pool_(ThreadPool::shared(setup.threads)) {
   const std::size_t most_rows = std::clamp<std::size_t>(
       setup.caches.l2_bytes / 4 / (strip_.width * sizeof(float)), 1, kMostBandRows);
-  bands_ = cut_bands(weights, setup.threads / std::gcd(setup.threads, strips_), most_rows);
+  const std::size_t parts = setup.threads / std::gcd(setup.threads, strips_);
+  bands_ = cut_bands(weights, parts, most_rows);
+  // Packing pays only if a row of X is then used several times.
+  packs_ = batch_ != strip_.width && weights.nonzeros() / parts / depth_ >= 8;
   for (std::size_t thread = 0; thread < setup.threads; ++thread) {
-    scratch_.push_back({Buffer<float>(batch_ == strip_.width ? 0 : depth * strip_.width),
-                        Buffer<float>((std::min(most_rows, weights.rows()) + 1) * strip_.width)});
+    scratch_.push_back(
+        {Buffer<float>(packs_ || batch_ % strip_.width != 0 ? depth_ * strip_.width : 0),
+         Buffer<float>(std::min(most_rows, weights.rows()) * strip_.width)});
   }
 }
 
@@ -60,17 +59,22 @@ void StripGemm::run(const float* x, float* y) {
       const std::size_t band = task % bands_.size();
       const std::size_t left = task / bands_.size() * width;
       const std::size_t columns = std::min(width, batch_ - left);
-      if (batch_ != width && (task == tasks.begin || band == 0)) {
-        routines_.copy_block(x + left, batch_, scratch.strip.data(), width, depth_, columns);
-      }
-      multiply(band, batch_ == width ? x : scratch.strip.data(), scratch.sums.data());
-      const std::size_t rows = bands_[band].end - bands_[band].begin;
       float* const to = y + bands_[band].begin * batch_ + left;
-      if (batch_ == width) {
-        std::copy_n(scratch.sums.data(), rows * width, to);
-      } else {
-        routines_.copy_block(scratch.sums.data(), width, to, batch_, rows, columns);
+      StripOperands strip{x + left, batch_, to, batch_};
+      if (packs_ || columns < width) {
+        if (task == tasks.begin || band == 0)
+          routines_.copy_block(strip.x, batch_, scratch.strip.data(), width, depth_, columns);
+        strip.x = scratch.strip.data();
+        strip.x_stride = width;
       }
+      if (columns < width) {
+        strip.y = scratch.sums.data();
+        strip.y_stride = width;
+      }
+      multiply(band, strip, scratch.sums.data());
+      if (columns < width)
+        routines_.copy_block(strip.y, width, to, batch_, bands_[band].end - bands_[band].begin,
+                             columns);
     }
   });
 }

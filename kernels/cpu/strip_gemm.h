@@ -12,18 +12,31 @@
 
 namespace labbench::kernels {
 
-// What the kernels that skip zeros share. X is cut into strips of columns, each packed to be
-// contiguous, and W into bands of rows with about equal work, whose sums fit in L2. Threads share
-// out the (strip, band) pairs, always in the same way, so that warm weights stay with their core.
+// Cuts `count` items into `parts` of about equal work. `work_before` takes an item, or `count`.
+template <class Work>
+std::vector<Range> balanced_shares(std::size_t count, std::size_t parts, const Work& work_before) {
+  std::vector<Range> shares;
+  for (std::size_t part = 1, item = 0; part <= parts; ++part) {
+    const std::size_t begin = item;
+    while (std::uint64_t{work_before(item)} * parts < std::uint64_t{work_before(count)} * part)
+      ++item;
+    shares.push_back({begin, item});
+  }
+  return shares;
+}
+
+// For sparse weights, with vectors along the batch. X is cut into strips of columns, and W into
+// bands of rows with about equal work, whose sums fit in L2. Threads share out the (strip, band)
+// pairs, always in the same way, so that warm weights stay with their core.
 class StripGemm : public Gemm {
  public:
   void run(const float* x, float* y) final;
 
  protected:
-  StripGemm(const Csr& weights, std::size_t depth, const Setup& setup);
+  StripGemm(const Csr& weights, const StripRoutines& strip, const Setup& setup);
 
-  // Sets sums[row of the band][strip width]. There is room for one spare row after the band's.
-  virtual void multiply(std::size_t band, const float* strip, float* sums) const = 0;
+  // Writes the band's rows of `strip.y`, which may be `sums`: room for [row][strip width].
+  virtual void multiply(std::size_t band, const StripOperands& strip, float* sums) const = 0;
 
   [[nodiscard]] const StripRoutines& strip_routines() const { return strip_; }
   [[nodiscard]] const std::vector<Range>& bands() const { return bands_; }
@@ -39,6 +52,7 @@ class StripGemm : public Gemm {
   std::size_t batch_;
   StripRoutines strip_;
   std::size_t strips_;
+  bool packs_;  // also the strips that are whole
   std::vector<Range> bands_;
   std::vector<Scratch> scratch_;
   std::shared_ptr<ThreadPool> pool_;

@@ -34,7 +34,21 @@ struct Dtype {
   std::optional<Encoding> encoding;
 };
 
-constexpr std::array<Dtype, 15> kDtypes{{{"F32", 4, Encoding::fp32}, {"F16", 2, Encoding::fp16}, {"BF16", 2, Encoding::bf16}, {"F8_E4M3", 1, Encoding::e4m3}, {"F8_E5M2", 1, Encoding::e5m2}, {"F64", 8}, {"BOOL", 1}, {"I8", 1}, {"U8", 1}, {"I16", 2}, {"U16", 2}, {"I32", 4}, {"U32", 4}, {"I64", 8}, {"U64", 8}}};
+constexpr std::array<Dtype, 15> kDtypes{{{"F32", 4, Encoding::fp32},
+                                         {"F16", 2, Encoding::fp16},
+                                         {"BF16", 2, Encoding::bf16},
+                                         {"F8_E4M3", 1, Encoding::e4m3},
+                                         {"F8_E5M2", 1, Encoding::e5m2},
+                                         {"F64", 8},
+                                         {"BOOL", 1},
+                                         {"I8", 1},
+                                         {"U8", 1},
+                                         {"I16", 2},
+                                         {"U16", 2},
+                                         {"I32", 4},
+                                         {"U32", 4},
+                                         {"I64", 8},
+                                         {"U64", 8}}};
 
 const Dtype* find_dtype(std::string_view name) {
   const auto* found = std::ranges::find(kDtypes, name, &Dtype::name);
@@ -48,7 +62,8 @@ std::string shown(const std::string& name) {
 }
 
 // Nothing if it overflows.
-std::optional<std::uint64_t> bytes_for(const std::vector<std::uint64_t>& shape, const Dtype& dtype) {
+std::optional<std::uint64_t> bytes_for(const std::vector<std::uint64_t>& shape,
+                                       const Dtype& dtype) {
   if (std::ranges::count(shape, 0U) > 0) return 0;
   std::uint64_t bytes = dtype.bytes;
   for (const std::uint64_t extent : shape) {
@@ -60,7 +75,8 @@ std::optional<std::uint64_t> bytes_for(const std::vector<std::uint64_t>& shape, 
 std::vector<std::uint64_t> whole_numbers(const json& entry, const std::string& key) {
   const auto list = entry.find(key);
   if (list == entry.end() || !list->is_array() ||
-      !std::all_of(list->begin(), list->end(), [](const json& it) { return it.is_number_unsigned(); })) {
+      !std::all_of(list->begin(), list->end(),
+                   [](const json& it) { return it.is_number_unsigned(); })) {
     throw std::invalid_argument(key + " must be a list of whole numbers, none below 0");
   }
   return list->get<std::vector<std::uint64_t>>();
@@ -74,8 +90,9 @@ TensorInfo parse_tensor(const json& entry, std::uint64_t data_start, std::uint64
     throw std::invalid_argument("data_offsets must be a start and an end that is not before it");
   }
   if (range[1] > data_bytes) {
-    throw std::invalid_argument("it ends at byte " + std::to_string(range[1]) + " of the data, but there are only " +
-                                std::to_string(data_bytes) + "; is the file cut short?");
+    throw std::invalid_argument("it ends at byte " + std::to_string(range[1]) +
+                                " of the data, but there are only " + std::to_string(data_bytes) +
+                                "; is the file cut short?");
   }
   TensorInfo tensor{dtype->get<std::string>(), whole_numbers(entry, "shape"), data_start + range[0],
                     range[1] - range[0]};
@@ -83,8 +100,9 @@ TensorInfo parse_tensor(const json& entry, std::uint64_t data_start, std::uint64
   if (const Dtype* known = find_dtype(tensor.dtype)) {
     const auto needed = bytes_for(tensor.shape, *known);
     if (needed != tensor.bytes) {
-      throw std::invalid_argument("its shape takes " + (needed ? std::to_string(*needed) : "2^64 or more") +
-                                  " bytes, but its data_offsets span " + std::to_string(tensor.bytes));
+      throw std::invalid_argument(
+          "its shape takes " + (needed ? std::to_string(*needed) : "2^64 or more") +
+          " bytes, but its data_offsets span " + std::to_string(tensor.bytes));
     }
   }
   return tensor;
@@ -96,10 +114,12 @@ std::string header_for(std::span<const TensorToWrite> tensors,
   if (!metadata.empty()) header[kMetadata] = metadata;
   std::uint64_t offset = 0;
   for (const TensorToWrite& tensor : tensors) {
-    const auto* dtype = std::ranges::find(kDtypes, std::optional(tensor.encoding), &Dtype::encoding);
+    const auto* dtype =
+        std::ranges::find(kDtypes, std::optional(tensor.encoding), &Dtype::encoding);
     if (dtype == kDtypes.end() || bytes_for(tensor.shape, *dtype) != tensor.bytes.size() ||
         header.contains(tensor.name)) {
-      throw std::invalid_argument("tensor " + shown(tensor.name) + " has a wrong name, format or size");
+      throw std::invalid_argument("tensor " + shown(tensor.name) +
+                                  " has a wrong name, format or size");
     }
     header[tensor.name] = {{"dtype", dtype->name},
                            {"shape", tensor.shape},
@@ -129,7 +149,7 @@ SafetensorsReader::SafetensorsReader(const fs::path& file) : file_(file) {
 }
 
 void SafetensorsReader::fail(const std::string& what) const {
-  throw BadSafetensors(file_.string() + ": " + what);
+  throw BadFile(file_.string() + ": " + what);
 }
 
 void SafetensorsReader::read_header(std::uint64_t file_bytes) {
@@ -147,7 +167,8 @@ void SafetensorsReader::read_header(std::uint64_t file_bytes) {
   // The parser would silently keep the last of two entries with one name.
   std::set<std::string> names;
   const auto refuse_repeats = [&](int depth, json::parse_event_t event, const json& key) {
-    if (depth == 1 && event == json::parse_event_t::key && !names.insert(key.get<std::string>()).second) {
+    if (depth == 1 && event == json::parse_event_t::key &&
+        !names.insert(key.get<std::string>()).second) {
       fail("the header names " + shown(key.get<std::string>()) + " twice");
     }
     return true;
@@ -192,7 +213,8 @@ const TensorInfo& SafetensorsReader::tensor(const std::string& name) const {
   for (auto it = tensors_.begin(); it != tensors_.end() && listed < kMostListed; ++it, ++listed) {
     others += (listed > 0 ? ", " : "") + shown(it->first);
   }
-  if (listed < tensors_.size()) others += " and " + std::to_string(tensors_.size() - listed) + " more";
+  if (listed < tensors_.size())
+    others += " and " + std::to_string(tensors_.size() - listed) + " more";
   fail("there is no tensor " + shown(name) + "; it has " + (listed > 0 ? others : "none"));
 }
 
@@ -208,7 +230,8 @@ void SafetensorsReader::read(const std::string& name, std::uint64_t first,
                              std::span<std::uint8_t> into) {
   const TensorInfo& info = tensor(name);
   if (first > info.bytes || into.size() > info.bytes - first) {
-    fail("tensor " + shown(name) + ": a read goes past its " + std::to_string(info.bytes) + " bytes");
+    fail("tensor " + shown(name) + ": a read goes past its " + std::to_string(info.bytes) +
+         " bytes");
   }
   read_at(info.offset + first, into);
 }
@@ -216,7 +239,8 @@ void SafetensorsReader::read(const std::string& name, std::uint64_t first,
 void SafetensorsReader::read_at(std::uint64_t offset, std::span<std::uint8_t> into) {
   stream_.seekg(static_cast<std::streamoff>(offset));
   if (!stream_.read(reinterpret_cast<char*>(into.data()), std::ssize(into))) {
-    throw std::runtime_error("cannot read " + file_.string() + " from byte " + std::to_string(offset));
+    throw std::runtime_error("cannot read " + file_.string() + " from byte " +
+                             std::to_string(offset));
   }
 }
 
@@ -224,7 +248,8 @@ void write_safetensors(const fs::path& file, std::span<const TensorToWrite> tens
                        const std::map<std::string, std::string>& metadata) {
   const std::string header = header_for(tensors, metadata);
   const auto length = std::bit_cast<LengthBytes>(std::uint64_t{header.size()});
-  std::vector<std::span<const std::byte>> parts{as_bytes(std::span(length)), as_bytes(std::span(header))};
+  std::vector<std::span<const std::byte>> parts{as_bytes(std::span(length)),
+                                                as_bytes(std::span(header))};
   for (const TensorToWrite& tensor : tensors) parts.push_back(as_bytes(tensor.bytes));
   replace_file(file, parts);
 }

@@ -10,16 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "kernels/files/bad_file.h"
 #include "kernels/tensor_core/encoding.h"
 
 // A safetensors file is the length of a JSON header, the header, and the tensors' little-endian,
 // row-major bytes.
 namespace labbench::kernels {
-
-// The file cannot be opened, or breaks the format. The message names the file and the place.
-struct BadSafetensors : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 struct TensorInfo {
   std::string dtype;  // as the file spells it

@@ -23,7 +23,7 @@ struct GpuChoice {
 
 struct GpuFacts {
   std::string name;
-  std::string type = "gpu";  // or, in OpenCL, "accelerator" or "cpu"
+  std::string type = "gpu";  // or, in OpenCL, "cpu"
   std::string driver;
   std::optional<std::string> pci_address;  // as in "0000:3b:00.0"
   std::optional<int> capability;           // in CUDA: 90 is 9.0

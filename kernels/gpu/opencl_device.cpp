@@ -83,7 +83,8 @@ cl_device_id find_device(GpuChoice choice) {
     if (!cpus.empty()) return cpus.front();
     throw Unsupported("OpenCL has no CPU device; install one (Debian: pocl-opencl-icd)");
   }
-  std::vector<cl_device_id> gpus = devices_of_type(CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR);
+  // Not accelerators: some are emulators that run on the CPU.
+  std::vector<cl_device_id> gpus = devices_of_type(CL_DEVICE_TYPE_GPU);
   std::erase_if(gpus, is_cpu);
   if (choice.index < gpus.size()) return gpus[choice.index];
   if (gpus.empty()) {
@@ -111,13 +112,9 @@ std::optional<std::string> pci_address_of(cl_device_id device) {
 
 GpuFacts describe(cl_device_id device) {
   const bool on_cpu = is_cpu(device);
-  const bool is_gpu =
-      (info<cl_device_type>(device, CL_DEVICE_TYPE).value() & CL_DEVICE_TYPE_GPU) != 0;
   const cl_ulong memory_bytes = info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE).value();
   return {.name = text_of(device, CL_DEVICE_NAME),
-          .type = on_cpu   ? "cpu"
-                  : is_gpu ? "gpu"
-                           : "accelerator",
+          .type = on_cpu ? "cpu" : "gpu",
           .driver = "OpenCL driver " + text_of(device, CL_DRIVER_VERSION),
           .pci_address = pci_address_of(device),
           .compute_units = info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS).value(),

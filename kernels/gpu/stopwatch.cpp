@@ -19,7 +19,7 @@ Ballast::Ballast(Device& device, std::uint64_t bytes)
     : device_(device),
       chunks_(bytes_for(bytes) / kChunkBytes),
       memory_(device.allocate(bytes_for(bytes))) {
-  device.fill(memory_, 0, bytes_for(bytes));
+  device.launch("scramble", chunks_ * kReadLoads, kGroupThreads, {memory_.get()});
 }
 
 std::uint64_t Ballast::bytes_for(std::uint64_t bytes) {

@@ -7,7 +7,7 @@
 
 namespace labbench::kernels::gpu {
 
-// Zeros in a device's memory, to be read for a roof or to push all else out of the cache. Writing
+// Noise in a device's memory, to be read for a roof or to push all else out of the cache. Writing
 // would do that too, but would leave the next kernel to pay for the write-backs.
 class Ballast {
  public:

@@ -42,6 +42,7 @@ class ClaimReader {
   [[nodiscard]] std::optional<double> figure(const char* key, const Units& units,
                                              const char* rule) const {
     return read(key, [&](std::string_view typed) {
+      if (typed.ends_with("MJ")) throw InputError("write millijoules as mJ, and megajoules in kJ");
       std::string text = squeezed(typed);
       if (RE2::FullMatch(text, R"([1-9]\d{0,2}(,\d{3})+([^\d,][^,]*)?)")) std::erase(text, ',');
       return read_quantity(key, text, units, 1e-12, 1e18, rule);
@@ -218,8 +219,11 @@ Plan plan_for(const Claim& claim, const fs::path& output) {
   const std::string sweep = fmt::format(
       "sweeps: [{{workload: gemm, shape: {}x{}, batch: {}, sparsity: {}, pattern: {}, threads: {}, "
       "cache: warm, kernel: [{}, csr, sparse, {}]}}]",
-      claim.rows, claim.columns, batch_of(claim), claim.sparsity,
-      claim.pattern ? '"' + *claim.pattern + '"' : "[random, rows]",
+      claim.rows, claim.columns,
+      batch_of(claim)                         ? to_text(*batch_of(claim))
+      : claim.time_s || claim.baseline_time_s ? "1"
+                                              : "[1, 256]",
+      claim.sparsity, claim.pattern ? '"' + *claim.pattern + '"' : "[random, rows]",
       claim.threads.value_or("[1, all]"),
       kernel_for(claim.baseline_format ? claim.baseline_format : claim.format),
       claim.format ? kernel_for(claim.format) : "sparse");

@@ -12,6 +12,8 @@ DeviceShare::DeviceShare(const Plan& its_plan, const Device& its_device)
       const auto& command = plan.runs[run].spec.command;
       if (command && !command->files.empty())
         inputs.sets.try_emplace(inputs_folder(command->files), command->files);
+      if (const auto& file = plan.runs[run].spec.weights_file)
+        inputs.files[file->sha256] = plan.host_files.at(file->sha256);
       const auto& kernel = plan.runs[run].spec.kernel_definition;
       if (!kernel || !kernel->candidate) continue;
       for (const CandidateLibrary& library : kernel->candidate->libraries) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/protocol/gemm_spec.h"
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/series.h"
 #include "analysis/tables/cells.h"
@@ -66,7 +67,14 @@ std::vector<Comparison> within_one(const Arguments& arguments, std::vector<Subje
     throw InputError(fmt::format("--by: the runs cannot be compared by {}; {}", in_quotes(key),
                                  suggestion(key, {keys.begin(), keys.end()})));
   }
-  if (!arguments.baseline.empty()) {
+  if (key == "kernel" && squeezed(arguments.baseline) == kBestVendor) {
+    for (Subject& subject : subjects) subject.is_baseline = is_vendors(subject.entry.record->spec);
+    if (std::ranges::none_of(subjects, &Subject::is_baseline)) {
+      throw InputError(
+          "--baseline best-vendor: no run is of a vendor's kernel; add one such as openblas to the "
+          "sweep");
+    }
+  } else if (!arguments.baseline.empty()) {
     const std::vector<bool> chosen =
         matching(subjects, std::array{key + "=" + arguments.baseline}, "--baseline");
     for (std::size_t at = 0; at < subjects.size(); ++at) subjects[at].is_baseline = chosen[at];

@@ -28,15 +28,17 @@ float read_scale(std::string_view name, const std::string& typed) {
       std::from_chars(text.data(), text.data() + text.size(), scale,
                       hexadecimal ? std::chars_format::hex : std::chars_format::general);
   if (error != std::errc() || end != text.data() + text.size() || text.starts_with('-')) {
-    throw InputError(fmt::format("{} must be a number that fp32 can hold, like 0.25 or 0x1.8p-3, not {}",
-                                 name, in_quotes(typed)));
+    throw InputError(
+        fmt::format("{} must be a number that fp32 can hold, like 0.25 or 0x1.8p-3, not {}", name,
+                    in_quotes(typed)));
   }
   return negative ? -scale : scale;
 }
 
 Algorithm read_algorithm(const Arguments& arguments) {
-  const std::int64_t splits =
-      arguments.splits.empty() ? 1 : read_integer("--splits", arguments.splits, 1, Algorithm::kMostSplits);
+  const std::int64_t splits = arguments.splits.empty() ? 1
+                                                       : read_integer("--splits", arguments.splits,
+                                                                      1, Algorithm::kMostSplits);
   return {arguments.accumulate == "fast" ? Accumulation::fast : Accumulation::promoted,
           static_cast<std::size_t>(splits),
           arguments.combine == "paired" ? Combination::paired : Combination::in_order};
@@ -62,8 +64,8 @@ Fp8Matrix read_matrix(kernels::SafetensorsReader& reader, const std::string& nam
                                             name, in_quotes(tensor.dtype)));
   }
   if (tensor.shape.size() != 2) {
-    throw std::invalid_argument(fmt::format("tensor \"{}\" must have 2 dimensions, not {}", name,
-                                            tensor.shape.size()));
+    throw std::invalid_argument(
+        fmt::format("tensor \"{}\" must have 2 dimensions, not {}", name, tensor.shape.size()));
   }
   codes = reader.read(name);
   return {encoding, codes.data(), tensor.shape[0], tensor.shape[1]};
@@ -74,8 +76,10 @@ void say_caveats(const Arguments& arguments, const Gpu& gpu, const Fp8Problem& p
   constexpr std::size_t kLeastSplitDepth = 5760;
   if (gpu.evidence != Evidence::recorded) say("warning: " + caveat_of(gpu));
   if (arguments.splits.empty() && problem.a.columns >= kLeastSplitDepth) {
-    say(fmt::format("warning: cuBLASLt may split K = {}, which changes bits; give the count that it "
-                    "logs as --splits", problem.a.columns));
+    say(fmt::format(
+        "warning: cuBLASLt may split K = {}, which changes bits; give the count that it "
+        "logs as --splits",
+        problem.a.columns));
   }
   if (!arguments.scale_out.empty() && !is_fp8(problem.epilogue.output)) {
     say("warning: --scale-out is ignored, as on the GPU, unless --dtype is e4m3 or e5m2");
@@ -104,6 +108,8 @@ void emulate_file(const Arguments& arguments) {
   if (gpu.evidence != Evidence::recorded) metadata["caveat"] = caveat_of(gpu);
   const kernels::TensorToWrite tensor{"d", epilogue.output, {problem.a.rows, problem.b.rows}, d};
   kernels::write_safetensors(arguments.output, {&tensor, 1}, metadata);
+  if (reader.tensors().size() > 2)
+    say("warning: only the tensors a and b are read; give scales as --scale-a and --scale-b");
   say_caveats(arguments, gpu, problem);
   say(fmt::format("wrote d ({} x {}, {}) to {}", problem.a.rows, problem.b.rows, arguments.dtype,
                   arguments.output));
@@ -113,12 +119,13 @@ void emulate_file(const Arguments& arguments) {
 
 int emulate(const Arguments& arguments) {
   if (arguments.output.empty()) throw InputError("--output needs the name of a file");
-  if (std::error_code missing; std::filesystem::equivalent(arguments.file, arguments.output, missing)) {
+  if (std::error_code missing;
+      std::filesystem::equivalent(arguments.file, arguments.output, missing)) {
     throw InputError("--output " + arguments.output + " is the input file; choose another name");
   }
   try {
     emulate_file(arguments);
-  } catch (const kernels::BadSafetensors& error) {
+  } catch (const kernels::BadFile& error) {
     throw InputError(error.what());
   } catch (const std::invalid_argument& error) {
     throw InputError(arguments.file + ": " + error.what());

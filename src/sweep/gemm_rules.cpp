@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "agent/protocol/gemm_spec.h"
+#include "kernels/files/matrix_file.h"
 #include "kernels/kernel.h"
 #include "src/sweep/input_error.h"
 #include "src/sweep/layers.h"
@@ -14,7 +15,7 @@
 namespace labbench {
 namespace {
 
-constexpr std::int64_t kMostExtent = 1 << 24;
+constexpr std::int64_t kMostExtent = kernels::kMostExtent;
 constexpr std::int64_t kMostThreads = 1024;
 
 Choice read_shape(std::string_view text, const Definitions& /*unused*/) {
@@ -92,8 +93,26 @@ void resolve_sparsity(Fields& parameters) {
   parameters.set("sparsity", implied);
 }
 
+// A record says how sparse the matrix really is, which pruning can only raise.
+void resolve_weights(RunSpec& spec, const WeightFiles::Matrix& matrix) {
+  Fields& parameters = spec.parameters;
+  if (parameters.has("shape"))
+    throw InputError("a file has its own shape; give either `weights` or `shape`");
+  spec.weights_file = matrix.file;
+  parameters.set("shape", fmt::format("{}x{}", matrix.rows, matrix.columns));
+  if (!parameters.is("pattern", "random") || matrix.file.nonzeros == 0) return;
+  // Rounded down, so that it prunes nothing, with three digits for the share that is not zero.
+  const double density = static_cast<double>(matrix.file.nonzeros) /
+                         static_cast<double>(matrix.rows) / static_cast<double>(matrix.columns);
+  const double unit = std::pow(10, std::min(15.0, 2 - std::floor(std::log10(density))));
+  const double own = (unit - std::ceil(density * unit * (1 - 1e-14))) / unit;
+  parameters.set("sparsity", std::max(parameters.number("sparsity"), own));
+}
+
 void resolve(RunSpec& spec, const Definitions& definitions) {
   resolve_sparsity(spec.parameters);
+  if (spec.parameters.has("weights"))
+    resolve_weights(spec, definitions.weights->at(spec.parameters.text("weights")));
   Fields& parameters = spec.parameters;
   const auto own = definitions.kernels.find(parameters.text("kernel"));
   if (own != definitions.kernels.end()) spec.kernel_definition = own->second;
@@ -116,7 +135,7 @@ WorkloadRules::Guess guess(const RunSpec& run) {
   const double flops_a_second =
       (spec.isa == "scalar" ? 1e9 : 7e10) * (threads == nullptr ? 2 : std::sqrt(*threads));
   return {
-      .start_s = 0.003 + spec.dense_weight_bytes() / 1.5e9,
+      .start_s = 0.003 + (spec.is_compressed() ? stored : 1) * spec.dense_weight_bytes() / 1.5e9,
       .call_s = stored * (spec.dense_flops() / flops_a_second + spec.dense_weight_bytes() / 2e10)};
 }
 
@@ -134,7 +153,11 @@ WorkloadRules gemm_rules() {
   parameters.insert(
       parameters.end(),
       {
-          {.name = "shape", .read = read_shape, .required = true},
+          {.name = "weights",
+           .read = [](Text text, const Definitions&) { return Choice{std::string(text)}; },
+           .expand = [](Text text, const Definitions& known) { return known.weights->read(text); },
+           .alternative = "shape"},
+          {.name = "shape", .read = read_shape, .required = true, .alternative = "weights"},
           {"batch",
            [](Text text, const Definitions&) {
              return Choice{read_integer("batch", text, 1, kMostExtent)};

@@ -98,7 +98,7 @@ class Expander {
 
   void add_last_axis(const Sweep& sweep, const RunSpec& problem) {
     std::vector<std::size_t> runs;
-    std::optional<std::size_t> baseline;
+    std::vector<std::size_t> chosen;
     for (const Choice& last : sweep.axes.back().choices) {
       RunSpec spec = problem;
       spec.parameters.reserve(problem.parameters.size() + 2);
@@ -106,12 +106,19 @@ class Expander {
       // A rule may name a value as it was written, or as it turns out.
       if (is_excluded(spec, sweep) || is_excluded(resolve(spec, sweep), sweep)) continue;
       runs.push_back(add_run(std::move(spec), sweep));
-      if (to_text(last.value) == sweep.baseline) baseline = runs.back();
+      if (to_text(last.value) == sweep.baseline ||
+          (sweep.baseline == kBestVendor && is_vendors(plan_.runs[runs.back()].spec)))
+        chosen.push_back(runs.back());
+    }
+    if (chosen.empty() && !runs.empty() && sweep.baseline == kBestVendor) {
+      sweep.place.refuse(
+          "`baseline: best-vendor` needs a vendor's kernel in `kernel`, such as openblas");
     }
     for (const std::size_t run : runs) {
       std::vector<std::size_t>& baselines = plan_.runs[run].baselines;
-      if (baseline && run != baseline && std::ranges::count(baselines, *baseline) == 0) {
-        baselines.push_back(*baseline);
+      if (std::ranges::count(chosen, run) > 0) continue;
+      for (const std::size_t baseline : chosen) {
+        if (std::ranges::count(baselines, baseline) == 0) baselines.push_back(baseline);
       }
     }
   }
@@ -164,7 +171,10 @@ class Expander {
 std::string run_id(const RunSpec& spec) {
   std::string text =
       fmt::format("device={}\nworkload={}\nrepeat={}\n", spec.device, spec.workload, spec.repeat);
-  append_fields(text, "", spec.parameters);
+  append_fields(
+      text, "", spec.parameters,
+      spec.weights_file ? std::vector<std::string>{"weights"} : std::vector<std::string>());
+  if (spec.weights_file) text += "weights=" + weights_key(spec) + "\n";
   if (spec.kernel_definition) append_definition(text, *spec.kernel_definition);
   if (spec.limits) append_fields(text, "limit.", *spec.limits);
   for (const std::string& word : spec.before.value_or(std::vector<std::string>()))

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -33,6 +34,7 @@ struct Plan {
   std::string name;
   std::filesystem::path output;
   Shelf shelf;
+  std::map<std::string, std::filesystem::path> host_files;  // weights and models, by hash
   std::vector<Device> devices;
   std::vector<PlannedRun> runs;
   std::vector<PlannedHeat> heats;  // in the order to measure them: roofs first, then by repeat

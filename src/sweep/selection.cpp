@@ -26,7 +26,7 @@ std::string canonical(const std::string& key, const std::string& text) {
     const auto parameter = std::ranges::find(rules.parameters, key, &Parameter::name);
     if (parameter == rules.parameters.end()) continue;
     try {
-      return to_text(parameter->read(text, {}).value);
+      return lower_case(to_text(parameter->read(text, {}).value));
     } catch (const InputError&) {
       continue;
     }

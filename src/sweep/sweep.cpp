@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "agent/protocol/gemm_spec.h"
 #include "src/sweep/command_rules.h"
 #include "src/sweep/values.h"
 
@@ -79,6 +80,10 @@ class Reader {
                 .rules = &rules,
                 .interleave = rules.interleave};
     for (const Parameter& parameter : rules.parameters) {
+      // A sweep's own setting also overrides the alternative in `defaults`.
+      if (node_.find(parameter.name) == nullptr && !parameter.alternative.empty() &&
+          node_.find(parameter.alternative) != nullptr)
+        continue;
       if (const Node* node = find(parameter.name)) {
         sweep.axes.push_back({parameter.name, read_axis(*node, parameter)});
       } else if (!parameter.default_text.empty()) {
@@ -111,7 +116,10 @@ class Reader {
       sweep.seed.labels.set("before", fmt::format("{}", fmt::join(*sweep.seed.before, " ")));
     }
     if (const Node* node = find("baseline"); node != nullptr && rules.has_baselines()) {
-      sweep.baseline = to_text(read_choice_of(*node, rules.parameters.back(), "baseline").value);
+      sweep.baseline =
+          squeezed(node->scalar("baseline")) == kBestVendor
+              ? std::string(kBestVendor)
+              : to_text(read_choice_of(*node, rules.parameters.back(), "baseline").value);
     }
     if (const Node* node = find("repeats")) {
       sweep.repeats = node->read_with("repeats", [](std::string_view text) {
@@ -135,12 +143,24 @@ class Reader {
   [[nodiscard]] std::vector<Choice> read_axis(const Node& node, const Parameter& parameter) const {
     std::vector<Choice> choices;
     std::map<Value, std::size_t> seen;
-    for (const Node* item : values_of(node, parameter.name)) {
-      const Choice choice = read_choice_of(
-          parameter.takes_lists ? joined(*item, parameter.name) : *item, parameter, parameter.name);
+    const auto add = [&](const Node& item) {
+      const Choice choice = read_choice_of(item, parameter, parameter.name);
       const auto [place, is_new] = seen.emplace(choice.value, choices.size());
       if (is_new) choices.push_back({choice.value});
       merge_labels(choices[place->second].labels, choice.labels);
+    };
+    for (const Node* item : values_of(node, parameter.name)) {
+      if (parameter.expand == nullptr) {
+        add(parameter.takes_lists ? joined(*item, parameter.name) : *item);
+        continue;
+      }
+      Node one = *item;
+      for (const std::string& text : item->read_with(parameter.name, [&](std::string_view all) {
+             return parameter.expand(all, context_.definitions);
+           })) {
+        one.text = text;
+        add(one);
+      }
     }
     return choices;
   }
@@ -218,8 +238,11 @@ Sweep read_sweep(const Node& node, const SweepContext& context) {
   const WorkloadRules& rules = read_workload(*workload);
   node.allow_only(keys_of(rules), fmt::format("for workload {}", rules.name));
   for (const Parameter& parameter : rules.parameters) {
-    if (parameter.required && reader.find(parameter.name) == nullptr) {
-      node.refuse(fmt::format("workload {} needs `{}`", rules.name, parameter.name));
+    if (parameter.required && reader.find(parameter.name) == nullptr &&
+        (parameter.alternative.empty() || reader.find(parameter.alternative) == nullptr)) {
+      node.refuse(fmt::format(
+          "workload {} needs `{}`{}", rules.name, parameter.name,
+          parameter.alternative.empty() ? "" : fmt::format(" or `{}`", parameter.alternative)));
     }
   }
   Sweep sweep = reader.read(rules);
@@ -227,7 +250,8 @@ Sweep read_sweep(const Node& node, const SweepContext& context) {
   const std::vector<Choice>& kernels = sweep.axes.back().choices;
   if (!sweep.baseline) {
     sweep.baseline = to_text(kernels.front().value);
-  } else if (std::ranges::find(kernels, Value(*sweep.baseline), &Choice::value) == kernels.end()) {
+  } else if (sweep.baseline != kBestVendor &&
+             std::ranges::find(kernels, Value(*sweep.baseline), &Choice::value) == kernels.end()) {
     reader.find("baseline")
         ->refuse(fmt::format(
             "the baseline {} is not among the kernels of the sweep on line {}; add it to `kernel`",

@@ -60,10 +60,11 @@ Plan plan_from(const Node& root, const std::filesystem::path& file,
     return read_switch("roofs", text);
   });
 
+  WeightFiles weights(folder);
   SweepContext context{root.find("defaults"),
                        &root,
                        plan.devices,
-                       {read_kernel_definitions(root, folder, plan.shelf)}};
+                       {read_kernel_definitions(root, folder, plan.shelf), &weights}};
   check_defaults(context);
 
   const Node* list = root.find("sweeps");
@@ -86,6 +87,7 @@ Plan plan_from(const Node& root, const std::filesystem::path& file,
   }
   expand(sweeps, context.definitions, plan);
   if (plan.runs.empty()) list->refuse("there is nothing to run: `exclude` removes every run");
+  plan.host_files = weights.paths();
   if (with_roofs) add_roofs(plan);
   return plan;
 }

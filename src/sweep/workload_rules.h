@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/protocol/run_spec.h"
+#include "src/sweep/weight_files.h"
 #include "src/sweep/yaml_tree.h"
 
 namespace labbench {
@@ -16,6 +17,7 @@ namespace labbench {
 // The names that a sweep file defines for itself.
 struct Definitions {
   std::map<std::string, KernelDefinition> kernels;
+  WeightFiles* weights = nullptr;
 };
 
 // One value of an axis, and the labels that it gives to its runs.
@@ -31,8 +33,11 @@ struct Parameter {
   // As a user would type it. With none, and not required, the parameter is absent from the run.
   // A parameter that is added later must be of that kind, or every stored run id would change.
   std::string_view default_text;
-  bool required = false;
+  bool required = false;     // it or its `alternative`
   bool takes_lists = false;  // a list within the axis is one value, with commas between its items
+  // For a text that can stand for several values. Throws InputError.
+  std::vector<std::string> (*expand)(std::string_view text, const Definitions&) = nullptr;
+  std::string_view alternative;
 };
 
 // A sweep's setting, or else the default; or null.

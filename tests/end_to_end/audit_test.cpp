@@ -65,6 +65,31 @@ TEST_F(Audit, PeaksGiveCeilingsAndFiguresAreReadAsPrinted) {
   }
 }
 
+TEST_F(Audit, NothingIsInventedFromFiguresThatDoNotFixIt) {
+  const auto with = [&](const std::string& figures, const std::string& options = "") {
+    folder.write("c.yaml", "{shape: 64x64, sparsity: 50%, " + figures + "}");
+    return audit("c.yaml" + options);
+  };
+  EXPECT_FALSE(with("tokens_per_s: 1 M, baseline_time: 10 ms").contains("speedup"));
+  EXPECT_FALSE(with("tokens_per_s: 1 M, csr_time: 10 ms").contains("speedup_over_csr"));
+  const std::string notes =
+      with("tokens_per_s: 1 M, baseline_time: 10 ms, speedup: 10x")["speedup"].text("notes");
+  EXPECT_TRUE(contains(notes, "batch 1000"));
+  EXPECT_FALSE(contains(notes, "its other figures give"));
+  EXPECT_EQ(with("speedup: 158x, energy_saved: 99%")["energy_saved_percent"].text("restates_time"),
+            "unknown");
+  EXPECT_EQ(with("speedup: 1000x, energy_saved: 99.9%, energy: 1.4 J, baseline_energy: 1 kJ")
+                ["energy_saved_percent"]
+                    .text("restates_time"),
+            "no");
+  auto rows = with("tokens_per_s: 1 M, threads: 1, pattern: rows", " --measure");
+  const double batch = contains(rows["speedup"].text("notes"), "batch 256") ? 256 : 1;
+  EXPECT_NEAR(rows["baseline_gbps"].number("measured") / rows["baseline_gflops"].number("measured"),
+              4 * (64 * 64 + 128 * batch) / (2 * 64 * 64 * batch), 1e-9);
+  folder.write("c.yaml", "{shape: 8x8, sparsity: 0, speedup: 2, energy: 1.5 MJ}");
+  EXPECT_TRUE(contains(sh("labbench audit c.yaml").err, "megajoules"));
+}
+
 TEST_F(Audit, MeasuringFillsTheTableInEveryFormatAndItsCampaignGivesRoofs) {
   folder.write("c.yaml",
                "{name: '$5 & 100%_{', shape: 256x256, batch: 32, sparsity: 90%, pattern: rows, "

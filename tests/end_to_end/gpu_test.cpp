@@ -128,6 +128,13 @@ TEST_F(FakeCuda, EnergyAndClockAreThoseOfTheChosenCard) {
                        "covers this GPU"));
 }
 
+TEST_F(FakeCuda, OurKernelIsNoYardstickOnceTheAgentHasChanged) {
+  write_sweep("kernel: [cuda-dense, cuda-csr]");
+  rows_after();
+  output_of("cp -r out old && sed -i 's/\"agent_sha256\": \"/&0/' old/local/*.json");
+  EXPECT_EQ(rows_of("labbench compare old out").size(), 2U);
+}
+
 TEST_F(FakeCuda, ACandidateMustKeepToItsQueue) {
   std::string definitions = "roofs: off\nkernels:\n";
   for (const char* name : {"honest", "waits", "other-stream", "changes-x"}) {

@@ -12,6 +12,8 @@
 
 namespace {
 
+constexpr int kTranspose = 112;
+
 int threads = 1;
 int calls = 0;
 
@@ -51,7 +53,7 @@ int openblas_get_num_threads() { return threads > 2 ? 2 : threads; }
 const char* openblas_get_config() { return "fake"; }
 const char* openblas_get_corename() { return "Fake"; }
 
-void cblas_sgemm(int /*order*/, int /*transpose_a*/, int /*transpose_b*/, int m, int n, int k,
+void cblas_sgemm(int /*order*/, int transpose_a, int /*transpose_b*/, int m, int n, int k,
                  float /*alpha*/, const float* a, int /*lda*/, const float* b, int /*ldb*/,
                  float /*beta*/, float* c, int /*ldc*/) {
   ++calls;
@@ -59,15 +61,18 @@ void cblas_sgemm(int /*order*/, int /*transpose_a*/, int /*transpose_b*/, int m,
   if (does("skip")) return;
   for (int at = 0; at < m * n; ++at) {
     c[at] = 0;
-    for (int step = 0; step < k; ++step) c[at] += a[at / n * k + step] * b[step * n + at % n];
+    for (int step = 0; step < k; ++step)
+      c[at] += a[transpose_a == kTranspose ? step * m + at / n : at / n * k + step] *
+               b[step * n + at % n];
   }
   if (does("wrong")) c[m * n - 1] += 0.01F;
 }
 
-void cblas_sgemv(int /*order*/, int /*transpose*/, int m, int n, float /*alpha*/, const float* a,
+void cblas_sgemv(int /*order*/, int transpose, int m, int n, float /*alpha*/, const float* a,
                  int /*lda*/, const float* x, int /*incx*/, float /*beta*/, float* y,
                  int /*incy*/) {
-  cblas_sgemm(0, 0, 0, m, 1, n, 1, a, n, x, 1, 0, y, 1);
+  if (transpose == kTranspose) std::swap(m, n);
+  cblas_sgemm(0, transpose, 0, m, 1, n, 1, a, n, x, 1, 0, y, 1);
 }
 
 }  // extern "C"

@@ -16,9 +16,11 @@
 #include <limits>
 #include <map>
 
+#include "kernels/cpu/cpu_kernels.h"
 #include "kernels/kernel.h"
 #include "kernels/matrix/arithmetic.h"
 #include "kernels/matrix/buffer.h"
+#include "kernels/matrix/csr.h"
 #include "kernels/tensor_core/fp8_gemm.h"
 #include "kernels/tensor_core/tensor_core_gemm.h"
 #include "tests/support/reference.h"
@@ -92,8 +94,11 @@ Outputs tensor_core_outputs(const Inputs& inputs, std::string_view gpu, Random& 
 
 bool conforms(const Kernel& kernel, const Inputs& inputs, const Setup& setup,
               const Outputs& expected, bool at_end) {
-  const auto gemm = kernel.prepare(
-      {Fenced(inputs.weights, at_end).data(), inputs.recipe.rows, inputs.recipe.columns}, setup);
+  const auto gemm = kernel.skips_zeros && !at_end
+                        ? kernel.prepare(Csr(inputs.view()).view(), setup)
+                        : kernel.prepare({Fenced(inputs.weights, at_end).data(), inputs.recipe.rows,
+                                          inputs.recipe.columns},
+                                         setup);
   const std::vector<float> nans(inputs.recipe.rows * setup.batch,
                                 std::numeric_limits<float>::quiet_NaN());
   // A call on NaNs first shows whether anything is carried from one call to the next.
@@ -106,16 +111,19 @@ bool conforms(const Kernel& kernel, const Inputs& inputs, const Setup& setup,
       expected, [&](const auto& it) { return bits(y.data()[it.first]) == bits(it.second); });
 }
 
-// Each variant of a GPU kernel, or two thread counts.
+// Each variant or layout, and one of them on more threads.
 std::vector<Setup> setups_for(const Kernel& kernel, Setup setup, int problem) {
   std::vector<Setup> setups;
-  for (const std::string& variant :
-       kernel.variants == nullptr ? Variants{""} : kernel.variants(setup)) {
+  Variants variants = kernel.variants == nullptr ? Variants{""} : kernel.variants(setup);
+  if (kernel.name.starts_with("sparse")) variants = sparse_layouts(setup);
+  for (const std::string& variant : variants) {
     setup.variant = variant;
     setups.push_back(setup);
   }
-  if (kernel.api == Api::none && (kernel.emulates.empty() || problem % 4 == 0))
-    setups.emplace_back(setup).threads = 2 + problem % 7;
+  if (kernel.api == Api::none && (kernel.emulates.empty() || problem % 4 == 0)) {
+    setups.push_back(setups[problem % setups.size()]);
+    setups.back().threads = 2 + problem % 7;
+  }
   return setups;
 }
 
@@ -127,6 +135,43 @@ Inputs random_inputs(Random& random, std::size_t depth, std::size_t batch) {
       weight = std::ldexp(weight, -static_cast<int>(random.below(36)));
   }
   return inputs;
+}
+
+// Every FP8 algorithm that cuBLASLt offers, on a ragged problem and on some deep enough to split.
+int check_emulator(Setup setup) {
+  int compared = 0;
+  int split = 0;
+  int failed = 0;
+  for (const char* name : {"cublaslt-fp8", "cublaslt-fp8-fast"}) {
+    const Kernel& kernel = *find_kernel(name);
+    kernel.load(setup);
+    for (const auto& [rows, depth, batch] :
+         {std::array<std::size_t, 3>{200, 1000, 50}, {256, 5760, 96}, {64, 32768, 16}}) {
+      setup.batch = batch;
+      const Inputs inputs({rows, depth}, batch);
+      std::vector<float> y(rows * batch);
+      for (const Setup& one : setups_for(kernel, setup, 0)) {
+        try {
+          const auto gemm = kernel.prepare(inputs.view(), one);
+          gemm->run(inputs.x.data(), y.data());
+          const std::optional<EmulatorCheck> check =
+              gemm->check_with_emulator(inputs.x.data(), y.data());
+          if (!check) continue;
+          ++compared;
+          split += gemm->method().splits > 1U ? 1 : 0;
+          if (check->mismatches == 0) continue;
+          ++failed;
+          std::printf("%s, %s differs on %zux%zu\n", name, gemm->method().description.c_str(), rows,
+                      depth);
+        } catch (const Unsupported&) {
+          continue;
+        }
+      }
+    }
+  }
+  std::printf("emulator: %d algorithms compared, %d of them split, %d differ\n", compared, split,
+              failed);
+  return failed > 0 ? 1 : compared > 0 ? 0 : 77;
 }
 
 int check(const char* name, Api api, Setup setup, int problems) {
@@ -172,14 +217,16 @@ int main(int argc, char** argv) {
   const Api api = target == "cuda"                               ? Api::cuda
                   : target == "opencl" || target == "opencl-cpu" ? Api::opencl
                                                                  : Api::none;
-  if (api == Api::none && !isa_named(target)) {
+  if (api == Api::none && !isa_named(target) && target != "emulator") {
     std::puts(
-        "usage: labbench-conformance scalar|avx2|avx512|neon|cuda|opencl|opencl-cpu [PROBLEMS]");
+        "usage: labbench-conformance scalar|avx2|avx512|neon|cuda|opencl|opencl-cpu|emulator "
+        "[PROBLEMS]");
     return 2;
   }
   const Setup setup{.isa = isa_named(target).value_or(best_isa()),
                     .gpu = {.on_cpu = target == "opencl-cpu"}};
   try {
+    if (target == "emulator") return labbench::test::check_emulator(setup);
     std::puts(std::ranges::find(kernel_table(), api, &Kernel::api)->load(setup).code_path.c_str());
   } catch (const Unsupported& lack) {
     std::puts(lack.what());

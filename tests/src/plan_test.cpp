@@ -40,7 +40,7 @@ TEST(RunId, IsTheSameHoweverAValueIsSpelt) {
       {"shape: 8x8, sparsity: .5, pattern: block:2x4",
        "shape: 8x8, sparsity: .5, pattern: 'Block: 2 X 4'"},
       {"shape: 8x8",
-       "shape: 8x8, sparsity: -0, batch: 1, timeout: 5s, interleave: [threads, kernel, isa]"},
+       "shape: 8x8, sparsity: -0, batch: 1, timeout: 5s, interleave: [threads, kernel, gpu, isa]"},
       {"shape: 8x8, kernel: openblas", "shape: 8x8, kernel: openblas, isa: [avx2, scalar]"},
   };
   for (const auto& [plain, other] : pairs) EXPECT_EQ(gemm_ids(plain), gemm_ids(other)) << other;

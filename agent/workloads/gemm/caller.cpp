@@ -16,14 +16,6 @@ constexpr double kLeastGpuLoadTimeoutS = 180;
 
 }  // namespace
 
-std::string problem_key(const RunSpec& run) {
-  std::string key;
-  for (const char* name : {"shape", "sparsity", "pattern", "seed"}) {
-    key += to_text(*run.parameters.find(name)) + " ";
-  }
-  return key;
-}
-
 Caller::Caller(const RunSpec& run, Bench& bench, std::size_t most_calls)
     : bench_(bench),
       run_(run),
@@ -32,10 +24,16 @@ Caller::Caller(const RunSpec& run, Bench& bench, std::size_t most_calls)
       kernel_(spec_.kernel),
       cpus_(bench.machine.cpus_for(run)),
       // Enough for a scalar FMA that is emulated in software.
-      timeout_s_(run.timeout_s.value_or(30 + spec_.dense_flops() / 2e7)),
+      timeout_s_(run.timeout_s.value_or(
+          30 + (spec_.is_compressed() ? 8 * spec_.nonzeros() * static_cast<double>(spec_.batch)
+                                      : spec_.dense_flops()) /
+                   2e7)),
       most_calls_(most_calls),
       thread_rule_(cpus_.size()),
-      call_wall_s_(kTurnS) {}
+      call_wall_s_(kTurnS) {
+  if (kernel_.load == nullptr)
+    throw std::runtime_error("this agent has no kernel " + run.parameters.text("kernel"));
+}
 
 template <class Answer>
 Answer Caller::ask(const Order& order, double timeout_s, std::string_view doing) {
@@ -49,7 +47,7 @@ double Caller::load_timeout_s() const {
 
 void Caller::hold(SharedInputs& inputs) {
   if (problem_) return;
-  problem_ = inputs.get<Problem>(problem_key(run_), spec_.weights);
+  problem_ = inputs.get<Problem>(weights_key(run_), run_, &bench_);
   memory_ = SharedFloats::create(most_calls_ * (slots_.x_size() + slots_.y_size()));
   dequantized_file_ = SharedFloats::empty_file();
 }
@@ -63,30 +61,53 @@ void Caller::release() {
 }
 
 Loaded Caller::start_worker() {
+  Loaded loaded = load_in_new_worker();
+  if (setting_ || loaded.better_setting.empty()) return loaded;
+  setting_ = loaded.better_setting;
+  try {
+    return load_in_new_worker();
+  } catch (const RunFailure&) {
+    setting_ = "";  // the library was built without that code
+    return load_in_new_worker();
+  }
+}
+
+Loaded Caller::load_in_new_worker() {
   const kernels::CacheSizes caches = bench_.machine.topology().caches_per_thread(cpus_);
-  Load load{run_, cpus_, caches.l1_bytes, caches.l2_bytes, {}, variant_};
+  Load load{run_, cpus_, caches.l1_bytes, caches.l2_bytes, {}, variant_, setting_.value_or("")};
   // A GPU's driver has threads of its own, and a call would wait for them if they shared its CPU.
   if (!spec_.gpu.on_cpu) load.cpus = bench_.machine.cores_for(run_);
   if (spec_.candidate) load.library = bench_.library_of(*spec_.candidate);
-  worker_.emplace(
-      bench_, run_.workload,
-      problem_ ? std::vector{problem_->descriptor(), memory_->descriptor(), dequantized_file_.get()}
-               : std::vector<int>());
+  worker_.emplace(bench_, run_.workload,
+                  problem_ ? std::vector{problem_->memory_for(spec_).descriptor(),
+                                         memory_->descriptor(), dequantized_file_.get()}
+                           : std::vector<int>());
   worst_residual_ = 0;
   gpu_calls_.reset();
   return ask<Loaded>(load, load_timeout_s(), "loading");
 }
 
 std::vector<Trial> Caller::choose_variant(const kernels::Variants& variants) {
+  constexpr int kMostCalls = 9;
+  constexpr double kEnoughS = 0.05;
   start_worker();
-  make_inputs(1);
   std::vector<Trial> trials;
   std::string refusal;
   for (const std::string& variant : variants) {
-    const auto tried =
-        ask<Tried>(Try{variant}, load_timeout_s() + 3 * timeout_s_, "a trial of " + variant);
-    if (tried.trial) trials.push_back(*tried.trial);
-    if (refusal.empty()) refusal = tried.refusal;
+    try {
+      ask<Done>(Try{variant}, load_timeout_s(), "preparation");
+      prepare();
+      call_on_new_inputs({.calls = 1});
+    } catch (const RunFailure& failure) {
+      if (failure.reason != Reason::unsupported) throw;
+      if (refusal.empty()) refusal = failure.what();
+      continue;
+    }
+    const auto start = Clock::now();
+    Trial& trial = trials.emplace_back(Trial{variant, call_on_new_inputs({.calls = 1}).timed_ns});
+    for (int call = 1; call < kMostCalls && seconds_since(start) < kEnoughS; ++call) {
+      trial.quickest_ns = std::min(trial.quickest_ns, call_on_new_inputs({.calls = 1}).timed_ns);
+    }
   }
   dismiss_worker();
   if (trials.empty()) throw RunFailure(Reason::unsupported, refusal);
@@ -123,7 +144,7 @@ Checker& Caller::checker() {
   if (formats == kernels::Formats{std::string(name_of(kernel_.weight_format))}) {
     return problem_->checker(kernel_.weight_format);
   }
-  Reference reference{problem_->weights(), kernel_.weight_format, formats};
+  Reference reference{problem_->weights_for(spec_), kernel_.weight_format, formats};
   if (formats.weights != name_of(kernel_.weight_format) &&
       (kernel_.outside || formats.weights != kernels::kTensorE4m3)) {
     ask<Done>(Dequantize{}, load_timeout_s(), "dequantize");

@@ -62,6 +62,7 @@ class Caller {
  private:
   template <class Answer>
   Answer ask(const Order& order, double timeout_s, std::string_view doing);
+  Loaded load_in_new_worker();
   void make_inputs(std::size_t slots);
   void check_outputs(std::size_t slots);
   Called call(const Call& order);
@@ -80,6 +81,7 @@ class Caller {
   std::uint64_t inputs_made_ = 0;
   double call_wall_s_;
   double worst_residual_ = 0;
+  std::optional<std::string> setting_;
   std::string variant_;
   std::optional<GpuCalls> gpu_calls_;
   std::optional<kernels::Formats> formats_;
@@ -90,8 +92,5 @@ class Caller {
   std::optional<Checker> own_checker_;
   std::optional<Worker> worker_;
 };
-
-// Runs with the same key have the same weights.
-std::string problem_key(const RunSpec& run);
 
 }  // namespace labbench::agent::gemm

@@ -14,6 +14,9 @@ namespace {
 // An empty row's outputs must be zero: with this weight, anything else swamps its column.
 constexpr double kEmptyRowWeight = 1e30;
 
+// A smaller row counts as this large, as its products underflow and so lose more than a roundoff.
+constexpr double kLeastNorm = 0x1p-90;
+
 // Of the activations, which are uniform on [-1, 1].
 constexpr double kActivationRms = 0.578;
 
@@ -64,7 +67,7 @@ RowSize size_of(std::span<const float> row, const kernels::Formats& formats) {
   const auto nonzeros = static_cast<double>(std::ssize(row) - std::ranges::count(row, 0.F));
   if (nonzeros == 0) return {};
   const double sums = squared_roundoffs(nonzeros, formats.accumulator);
-  return {std::sqrt(squares[0] + squares[1] + squares[2] + squares[3]),
+  return {std::max(std::sqrt(squares[0] + squares[1] + squares[2] + squares[3]), kLeastNorm),
           {0.18 * (sums + std::pow(extra_roundoff(formats.output), 2)),
            rounds_x_alike(formats) ? 0 : 0.72 * std::pow(extra_roundoff(formats.activations), 2)}};
 }
@@ -73,13 +76,6 @@ RowSize size_of(std::span<const float> row, const kernels::Formats& formats) {
 // exponential tails, because they can wander far; the second term is for those.
 double tolerance_for(const Variance& total, double largest_of_sums) {
   return 8 * std::sqrt(total.of_sums + total.of_inputs) + 20 * std::sqrt(largest_of_sums);
-}
-
-double dot(std::span<const float> row, std::span<const float> x, std::size_t column) {
-  const std::size_t batch = x.size() / row.size();
-  double sum = 0;
-  for (std::size_t k = 0; k < row.size(); ++k) sum += double{row[k]} * x[k * batch + column];
-  return sum;
 }
 
 // NaN fails too.
@@ -108,21 +104,24 @@ Checker::Checker(const Reference& reference, std::uint64_t secret)
   if (reference.dequantized != nullptr) {
     require_likeness();
   } else if (reference.declared.weights == kernels::kTensorE4m3) {
-    tensor_scale_ =
-        scale_for(kernels::Format::e4m3, {weights_.data, weights_.rows * weights_.columns});
+    tensor_scale_ = scale_for(kernels::Format::e4m3, weights_.values());
   }
-  std::vector<float> row(weights_.columns);
+  std::vector<float> room;
   Variance total;
   double largest_of_sums = 0;
   double signal = 0;  // the variance of u'Y
   for (std::size_t m = 0; m < weights_.rows; ++m) {
-    stored_row(m, row);
+    const std::span<const float> row = stored_row(m, room);
     const RowSize size = size_of(row, reference.declared);
     const std::uint64_t bits = random_.next();
     const double gain =
         ((bits & 1) != 0 ? 1 : -1) * (1 + static_cast<double>(bits >> 12) * 0x1p-52);
     const double u = u_[m] = size.norm == 0 ? gain * kEmptyRowWeight : gain / size.norm;
-    for (std::size_t k = 0; k < row.size(); ++k) u_times_weights_[k] += u * row[k];
+    if (const std::uint32_t* indices = weights_.indices_of(m)) {
+      for (std::size_t at = 0; at < row.size(); ++at) u_times_weights_[indices[at]] += u * row[at];
+    } else {
+      for (std::size_t k = 0; k < row.size(); ++k) u_times_weights_[k] += u * row[k];
+    }
     total.of_sums += gain * gain * size.variance.of_sums;
     total.of_inputs += gain * gain * size.variance.of_inputs;
     largest_of_sums = std::max(largest_of_sums, gain * gain * size.variance.of_sums);
@@ -136,10 +135,28 @@ Checker::Checker(const Reference& reference, std::uint64_t secret)
   }
 }
 
-void Checker::stored_row(std::size_t m, std::span<float> row) const {
-  if (tensor_scale_) return round_scaled(kernels::Format::e4m3, weights_.row(m), *tensor_scale_, row);
-  if (reference_.dequantized == nullptr) return round_row(reference_.format, weights_.row(m), row);
-  std::copy_n(reference_.dequantized + m * row.size(), row.size(), row.begin());
+std::span<const float> Checker::stored_row(std::size_t m, std::vector<float>& room) const {
+  const std::span<const float> row = weights_.row(m);
+  if (reference_.dequantized != nullptr)
+    return {reference_.dequantized + m * row.size(), row.size()};
+  if (reference_.format == kernels::Format::fp32) return row;
+  room.resize(row.size());
+  if (tensor_scale_) {
+    round_scaled(kernels::Format::e4m3, row, *tensor_scale_, room);
+  } else {
+    round_row(reference_.format, row, room);
+  }
+  return room;
+}
+
+double Checker::dot(std::size_t m, std::span<const float> row, std::span<const float> x,
+                    std::size_t column) const {
+  const std::size_t batch = x.size() / weights_.columns;
+  const std::uint32_t* const indices = weights_.indices_of(m);
+  double sum = 0;
+  for (std::size_t at = 0; at < row.size(); ++at)
+    sum += double{row[at]} * x[(indices == nullptr ? at : indices[at]) * batch + column];
+  return sum;
 }
 
 std::span<const float> Checker::stored_x(std::span<const float> x, std::vector<float>& room) const {
@@ -204,15 +221,15 @@ double Checker::check_samples(std::span<const float> x, std::span<const float> y
                               const std::vector<double>& column_rms) {
   const std::size_t batch = column_rms.size();
   const auto m = static_cast<std::size_t>(random_.below(weights_.rows));
-  std::vector<float> row(weights_.columns);
-  stored_row(m, row);
+  std::vector<float> room;
+  const std::span<const float> row = stored_row(m, room);
   const RowSize size = size_of(row, reference_.declared);
   const double tolerance = size.norm * tolerance_for(size.variance, size.variance.of_sums);
   double worst = 0;
   for (std::size_t sample = 0; sample < std::min<std::size_t>(batch, 4); ++sample) {
     const auto n = static_cast<std::size_t>(random_.below(batch));
     worst = std::max(
-        worst, judge(y[m * batch + n] - dot(row, x, n), tolerance * column_rms[n],
+        worst, judge(y[m * batch + n] - dot(m, row, x, n), tolerance * column_rms[n],
                      [&] { return "Y[" + std::to_string(m) + "][" + std::to_string(n) + "]"; }));
   }
   return worst;
@@ -225,17 +242,17 @@ Accuracy Checker::accuracy(std::span<const float> x, std::span<const float> y,
   const std::size_t columns = std::min<std::size_t>(batch, 8);
   const std::size_t rows = std::min(weights_.rows, kOutputs / columns);
   kernels::Random random(seed, 0);
-  std::vector<float> rounded(weights_.columns);
+  std::vector<float> row_room;
   std::vector<float> room;
   const std::span<const float> rounded_x = stored_x(x, room);
   Accuracy sums{.outputs = rows * columns};
   for (std::size_t sample = 0; sample < rows; ++sample) {
     const auto m = rows == weights_.rows ? sample : random.below(weights_.rows);
     const auto left = random.below(batch - columns + 1);
-    stored_row(m, rounded);
+    const std::span<const float> rounded = stored_row(m, row_room);
     for (std::size_t n = left; n < left + columns; ++n) {
-      const double reference = dot(rounded, rounded_x, n);
-      const double exact = dot(weights_.row(m), x, n);
+      const double reference = dot(m, rounded, rounded_x, n);
+      const double exact = dot(m, weights_.row(m), x, n);
       const double error = y[m * batch + n] - reference;
       sums.reference += reference * reference;
       sums.error += error * error;

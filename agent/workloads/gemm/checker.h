@@ -46,7 +46,10 @@ class Checker {
                                   std::uint64_t seed) const;
 
  private:
-  void stored_row(std::size_t m, std::span<float> row) const;
+  // The values that `weights_` stores for the row, as the kernel has them.
+  std::span<const float> stored_row(std::size_t m, std::vector<float>& room) const;
+  [[nodiscard]] double dot(std::size_t m, std::span<const float> row, std::span<const float> x,
+                           std::size_t column) const;
   std::span<const float> stored_x(std::span<const float> x, std::vector<float>& room) const;
   void require_likeness() const;
   double check_samples(std::span<const float> x, std::span<const float> y,
@@ -54,7 +57,7 @@ class Checker {
 
   kernels::MatrixView weights_;
   Reference reference_;
-  bool narrow_;  // in anything but the weights
+  bool narrow_;                        // in anything but the weights
   std::optional<float> tensor_scale_;  // if all rows share one
   kernels::Random random_;
   std::vector<double> u_;

@@ -45,12 +45,14 @@ struct Load {
   std::size_t l2_bytes = 0;
   std::string library;  // of a candidate
   std::string variant;
+  std::string setting;  // of a variable
 
   void members(auto&& visit) {
     visit("spec", spec);
     visit("cpus", cpus);
     visit("l1_bytes", l1_bytes);
     visit("l2_bytes", l2_bytes);
+    visit("setting", setting);
     visit("variant", variant);
     visit("library", library);
   }
@@ -62,6 +64,7 @@ struct Loaded {
   std::string caveat;
   std::int64_t load_ns = 0;
   std::optional<kernels::GpuFacts> gpu;
+  std::string better_setting;
 
   void members(auto&& visit) {
     visit("code_path", code_path);
@@ -69,6 +72,7 @@ struct Loaded {
     visit("caveat", caveat);
     visit("load_ns", load_ns);
     visit("gpu", gpu);
+    visit("better_setting", better_setting);
   }
 };
 
@@ -106,22 +110,12 @@ struct Prepared {
   }
 };
 
-// Prepares a variant, times a few calls on the first slot's X, and drops it.
+// Drops what is prepared, so that this variant can be.
 struct Try {
   static constexpr std::string_view kName = "try";
   std::string variant;
 
   void members(auto&& visit) { visit("variant", variant); }
-};
-
-struct Tried {
-  std::optional<Trial> trial;
-  std::string refusal;
-
-  void members(auto&& visit) {
-    visit("trial", trial);
-    visit("refusal", refusal);
-  }
 };
 
 struct Emulated {

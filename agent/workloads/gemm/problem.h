@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <random>
 
+#include "agent/heat/bench.h"
+#include "agent/protocol/gemm_spec.h"
 #include "agent/system/shared_memory.h"
 #include "agent/workloads/gemm/checker.h"
-#include "kernels/matrix/generate.h"
 
 namespace labbench::agent::gemm {
 
@@ -15,27 +17,30 @@ inline std::uint64_t new_secret() {
   return std::uint64_t{entropy()} << 32 | entropy();
 }
 
-// One weight matrix and its checkers, for all runs of a heat that use it.
+// The W in memory that a Problem shares.
+kernels::MatrixView weights_in(const SharedFloats& memory, const kernels::WeightRecipe& shape,
+                               bool is_compressed);
+
+// One weight matrix and its checkers, for all runs of a heat that use it. One from a file is held
+// as compressed rows, and is expanded only for a kernel that needs that.
 class Problem {
  public:
-  explicit Problem(const kernels::WeightRecipe& recipe)
-      : memory_(SharedFloats::create(recipe.rows * recipe.columns)),
-        view_{memory_.span().data(), recipe.rows, recipe.columns},
-        nonzeros_(generate_weights(recipe, memory_.span())) {}
+  Problem(const RunSpec& run, Bench* bench);
 
-  [[nodiscard]] int descriptor() const { return memory_.descriptor(); }
-  [[nodiscard]] kernels::MatrixView weights() const { return view_; }
+  const SharedFloats& memory_for(const GemmSpec& spec);
+  kernels::MatrixView weights_for(const GemmSpec& spec) {
+    return weights_in(memory_for(spec), recipe_, spec.is_compressed());
+  }
   [[nodiscard]] std::uint64_t nonzeros() const { return nonzeros_; }
 
   // For the kernels that round the weights to `format`, and otherwise compute in fp32.
-  Checker& checker(kernels::Format format) {
-    return checkers_.try_emplace(format, Reference{view_, format}, new_secret()).first->second;
-  }
+  Checker& checker(kernels::Format format);
 
  private:
-  SharedFloats memory_;
-  kernels::MatrixView view_;
-  std::uint64_t nonzeros_;
+  kernels::WeightRecipe recipe_;
+  std::optional<SharedFloats> compressed_;
+  std::optional<SharedFloats> dense_;
+  std::uint64_t nonzeros_ = 0;
   std::map<kernels::Format, Checker> checkers_;
 };
 

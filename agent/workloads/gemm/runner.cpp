@@ -25,7 +25,6 @@ class GemmRunner final : public Runner {
   GemmRunner(const RunSpec& run, Bench& bench)
       : bench_(bench),
         run_(run),
-        problem_key_(problem_key(run)),
         quota_period_s_(bench.machine.quota_period_s()),
         most_calls_(most_calls_a_batch(GemmSpec(run), quota_period_s_.has_value())),
         caller_(run, bench, static_cast<std::size_t>(most_calls_)),
@@ -34,16 +33,21 @@ class GemmRunner final : public Runner {
 
   [[nodiscard]] MemoryNeed memory_need() const override {
     constexpr double kProcessBytes = 12 << 20;
+    constexpr double kBytesToRead = 32;         // for each non-zero of a file, while it is parsed
     constexpr double kDriverBytes = 600 << 20;  // with its libraries; on the host, and on the GPU
     MemoryNeed need{
         .own_bytes = kProcessBytes + (most_calls_ + 3) * spec_.activation_bytes() + kernel_bytes(),
-        .shared_bytes = spec_.dense_weight_bytes(),
-        .shared_key = problem_key_};
+        .shared_bytes = (spec_.is_compressed() ? 0 : spec_.dense_weight_bytes()) +
+                        (spec_.file ? kBytesToRead * static_cast<double>(spec_.file->nonzeros +
+                                                                         spec_.weights.rows +
+                                                                         spec_.weights.columns)
+                                    : 0),
+        .shared_key = weights_key(run_) + (spec_.is_compressed() ? " compressed" : "")};
     if (kernel_.api == kernels::Api::none) return need;
     const kernels::GpuFacts& device = survey().gpu.value();
     const double device_bytes = kDriverBytes + kernel_bytes() + 2 * spec_.activation_bytes() +
                                 4 * static_cast<double>(device.cache_bytes);
-    need.own_bytes += spec_.gpu.on_cpu ? device_bytes : kDriverBytes + spec_.dense_weight_bytes();
+    need.own_bytes += spec_.gpu.on_cpu ? device_bytes : kDriverBytes + kernel_bytes();
     need.gpu_share = spec_.gpu.on_cpu ? 0 : device_bytes / static_cast<double>(device.free_bytes);
     need.alone = device.exclusive;
     return need;
@@ -135,7 +139,8 @@ class GemmRunner final : public Runner {
  private:
   [[nodiscard]] double kernel_bytes() const {
     const kernels::WeightRecipe& weights = spec_.weights;
-    return memory_bytes(kernel_, weights.rows, weights.columns, 1 - weights.sparsity, spec_.batch,
+    return memory_bytes(kernel_, weights.rows, weights.columns,
+                        spec_.nonzeros() * sizeof(float) / spec_.dense_weight_bytes(), spec_.batch,
                         caller_.cpus().size());
   }
 
@@ -212,16 +217,17 @@ class GemmRunner final : public Runner {
               .trials = trials_,
               .splits = prepared.splits,
               .gpu = loaded.gpu};
+    std::string variant = prepared.method;
     if (kernel_.variants != nullptr) {
-      facts_->variant = kernels::pick_variant(variants(), {.variant = caller_.variant()}) +
-                        (prepared.method.empty() ? "" : ": " + prepared.method);
+      variant = kernels::pick_variant(variants(), {.variant = caller_.variant()}) +
+                (variant.empty() ? "" : ": " + variant);
     }
+    if (!variant.empty()) facts_->variant = variant;
     if (prepared.splits) facts_->emulator = caller_.check_with_emulator();
   }
 
   Bench& bench_;
   RunSpec run_;
-  std::string problem_key_;
   std::optional<double> quota_period_s_;
   double most_calls_;
   Caller caller_;

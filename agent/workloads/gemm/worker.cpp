@@ -8,7 +8,9 @@
 #include "agent/protocol/json.h"
 #include "agent/system/affinity.h"
 #include "agent/system/shared_memory.h"
+#include "agent/system/this_process.h"
 #include "agent/workloads/gemm/gemm.h"
+#include "agent/workloads/gemm/problem.h"
 #include "agent/workloads/gemm/stage.h"
 #include "kernels/matrix/buffer.h"
 
@@ -34,33 +36,23 @@ class Session {
     }
   }
 
-  Loaded answer(const Load& /*order*/) {
+  Loaded answer(const Load& order) {
+    if (const std::size_t equals = order.setting.find('='); equals != std::string::npos) {
+      set_variable(order.setting.substr(0, equals), order.setting.substr(equals + 1));
+    }
     confine_to(cpus_);
     const auto start = Clock::now();
     const kernels::Backend backend = kernel_.load(setup_);
-    return {backend.code_path, backend.library, backend.caveat, nanoseconds_since(start),
-            backend.gpu};
+    return {backend.code_path,        backend.library, backend.caveat,
+            nanoseconds_since(start), backend.gpu,     backend.better_setting};
   }
 
-  Tried answer(const Try& order) {
-    constexpr int kMostCalls = 9;
-    constexpr double kEnoughS = 0.05;
+  Done answer(const Try& order) {
     setup_.variant = order.variant;
     has_called_ = false;
     copies_.clear();
     confine_to(cpus_);
-    try {
-      answer(Prepare{});
-      answer(Call{.calls = 1});
-    } catch (const kernels::Unsupported& refusal) {
-      return {.refusal = refusal.what()};
-    }
-    Trial trial{order.variant, answer(Call{.calls = 1}).timed_ns};
-    const auto start = Clock::now();
-    for (int call = 1; call < kMostCalls && seconds_since(start) < kEnoughS; ++call) {
-      trial.quickest_ns = std::min(trial.quickest_ns, answer(Call{.calls = 1}).timed_ns);
-    }
-    return {trial};
+    return {};
   }
 
   Prepared answer(const Prepare& /*order*/) {
@@ -154,15 +146,15 @@ class Session {
   // Returns how long the preparation took.
   std::int64_t add_copy(const SharedFloats& shared) {
     Copy& copy = copies_.emplace_back();
-    const float* weights = shared.span().data();
-    if (kernel_.vendor) {
+    kernels::MatrixView weights = weights_in(shared, spec_.weights, spec_.is_compressed());
+    if (kernel_.vendor && !kernel_.skips_zeros) {
       // It may read these in every call, so they get fresh huge pages like anyone's packed copy.
       copy.weights = kernels::Buffer<float>(shared.span().size());
       std::ranges::copy(shared.span(), copy.weights.data());
-      weights = copy.weights.data();
+      weights.data = copy.weights.data();
     }
     const auto start = Clock::now();
-    copy.gemm = kernel_.prepare({weights, spec_.weights.rows, spec_.weights.columns}, setup_);
+    copy.gemm = kernel_.prepare(weights, setup_);
     return nanoseconds_since(start);
   }
 

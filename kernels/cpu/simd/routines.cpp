@@ -8,6 +8,7 @@
 #include "kernels/cpu/simd/tensor_core.h"
 #include "kernels/cpu/simd/wide.h"
 #include "kernels/cpu/simd/widen.h"
+#include "kernels/cpu/simd/windows.h"
 
 namespace labbench::kernels {
 
@@ -20,7 +21,10 @@ constinit const Routines LABBENCH_ROUTINES{
                skinny<Format::e5m2>},
     .widen = {widen<Format::fp32>, widen<Format::bf16>, widen<Format::e4m3>, widen<Format::e5m2>},
     .copy_block = copy_block,
-    .strip_for = strip_for<>,
+    .write_panel = write_panel,
+    .strip_for = strip_for<false>,
+    .bundle_strip_for = strip_for<true>,
+    .window_for = window_for,
     .tensor_core = tensor_core_chains,
     .multiply_in_registers = multiply_in_registers,
     .read_memory = read_memory,

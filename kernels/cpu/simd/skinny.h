@@ -6,18 +6,19 @@
 namespace labbench::kernels {
 namespace {
 
-constexpr size_t kSkinnyColumns = kHas32Registers ? 6 : 3;
+// With six, NEON spills its sums.
+constexpr size_t kSkinnyColumns = !kHas32Registers ? 3 : HWY_ARCH_X86 != 0 ? 6 : 5;
 
 // The tile is Y transposed: a row of it is a column of Y.
-template <Format kFormat, size_t kColumns>
-HWY_INLINE void skinny_step(Tile<kColumns, kGroupVectors>& tile, const std::byte* weights,
+template <Format kFormat, size_t kColumns, size_t kVectors>
+HWY_INLINE void skinny_step(Tile<kColumns, kVectors>& tile, const std::byte* weights,
                             const float* x) {
   const Group<kFormat> group(weights);
   Vector factors[kColumns];
   LABBENCH_UNROLLED
   for (size_t column = 0; column < kColumns; ++column) factors[column] = hn::Set(kTag, x[column]);
   LABBENCH_UNROLLED
-  for (size_t at = 0; at < kGroupVectors; ++at) {
+  for (size_t at = 0; at < kVectors; ++at) {
     Vector weight = group[at];
     if constexpr (kColumns > 1) keep(weight);  // or it is loaded again for each column
     LABBENCH_UNROLLED
@@ -27,13 +28,13 @@ HWY_INLINE void skinny_step(Tile<kColumns, kGroupVectors>& tile, const std::byte
   }
 }
 
-template <Format kFormat, size_t kColumns, bool kPrefetch>
+template <Format kFormat, size_t kColumns, bool kPrefetch, size_t kVectors>
 HWY_NOINLINE void skinny_tile(const SkinnyJob& job, size_t first_column,
                               Prefetcher& shared_prefetcher) {
   constexpr size_t kStepBytes = Group<kFormat>::kBytes;
   float* const sums = job.sums + first_column * kGroupCodes;
   const auto sums_of = [&](size_t column) { return sums + column * kGroupCodes; };
-  Tile<kColumns, kGroupVectors> tile;
+  Tile<kColumns, kVectors> tile;
   if (job.first) {
     tile.clear();
   } else {
@@ -46,7 +47,10 @@ HWY_NOINLINE void skinny_tile(const SkinnyJob& job, size_t first_column,
   for (size_t left = job.depth / kSkinnyStreams; left > 0; --left, weights += kStepBytes) {
     LABBENCH_UNROLLED
     for (size_t stream = 0; stream < kSkinnyStreams; ++stream, x += x_stride) {
-      if constexpr (kPrefetch) prefetcher.touch(stream * job.upcoming_stream_bytes);
+      // In fp32 there are two tiles or more to share this.
+      constexpr size_t kFetchedBytes = kFormat == Format::fp32 ? kStepBytes / 2 : kStepBytes;
+      for (size_t at = 0; kPrefetch && at < kFetchedBytes; at += kCacheLine)
+        prefetcher.touch(stream * job.upcoming_stream_bytes + at);
       skinny_step<kFormat>(tile, weights + stream * job.stream_bytes, x);
     }
     prefetcher.advance();
@@ -67,10 +71,50 @@ void skinny(const SkinnyJob& job) {
     const size_t left = job.columns - column;
     const size_t columns = tiles > 2 ? kSkinnyColumns : (left + tiles - 1) / tiles;
     with_constant<kSkinnyColumns>(columns, [&]<size_t kColumns>() {
-      (job.upcoming.bytes > 0 ? skinny_tile<kFormat, kColumns, true>
-                              : skinny_tile<kFormat, kColumns, false>)(job, column, prefetcher);
+      // The last panel may be short. In fp32, its empty vectors need not even be read.
+      const size_t vectors = (job.rows + kLanes - 1) / kLanes;
+      if constexpr (kFormat == Format::fp32) {
+        if (vectors < kGroupVectors) {
+          return with_constant<kGroupVectors - 1>(vectors, [&]<size_t kVectors>() {
+            skinny_tile<kFormat, kColumns, false, kVectors>(job, column, prefetcher);
+          });
+        }
+      }
+      (job.upcoming.bytes > 0
+           ? skinny_tile<kFormat, kColumns, true, kGroupVectors>
+           : skinny_tile<kFormat, kColumns, false, kGroupVectors>)(job, column, prefetcher);
     });
     column += columns;
+  }
+}
+
+void write_panel(const float* sums, const float* scales, float* y, size_t rows, size_t columns) {
+  size_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  // Four by four. The last block of a row may overlap the one before.
+  const hn::FixedTag<float, 4> quad;
+  for (; columns >= 4 && done + 4 <= rows; done += 4) {
+    const auto scale = scales == nullptr ? hn::Set(quad, 1) : hn::LoadU(quad, scales + done);
+    for (size_t next = 0; next < columns; next += 4) {
+      const size_t left = smaller(next, columns - 4);
+      const auto column = [&](size_t at) {
+        return hn::Mul(hn::LoadU(quad, sums + (left + at) * kGroupCodes + done), scale);
+      };
+      const auto put = [&](size_t row, auto even, auto odd) {
+        hn::StoreU(hn::InterleaveLower(quad, even, odd), quad, y + (done + row) * columns + left);
+        hn::StoreU(hn::InterleaveUpper(quad, even, odd), quad,
+                   y + (done + row + 1) * columns + left);
+      };
+      const auto a = column(0), b = column(1), c = column(2), d = column(3);
+      put(0, hn::InterleaveLower(quad, a, c), hn::InterleaveLower(quad, b, d));
+      put(2, hn::InterleaveUpper(quad, a, c), hn::InterleaveUpper(quad, b, d));
+    }
+  }
+#endif
+  if (columns == 1 && scales == nullptr) return copy_block(sums, 0, y, 0, 1, rows);
+  for (size_t column = 0; column < columns; ++column, sums += kGroupCodes) {
+    for (size_t row = done; row < rows; ++row)
+      y[row * columns + column] = scales == nullptr ? sums[row] : sums[row] * scales[row];
   }
 }
 

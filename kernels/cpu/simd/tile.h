@@ -34,9 +34,12 @@ struct Tile {
 
   template <class Address>
   HWY_INLINE void store(const Address& address_of) const {
-    for_each([&](size_t row, size_t at) {
-      hn::StoreU(sums[row][at], D(), address_of(row) + at * kStep);
-    });
+    LABBENCH_UNROLLED
+    for (size_t row = 0; row < kRows; ++row) {
+      float* const to = address_of(row);
+      LABBENCH_UNROLLED
+      for (size_t at = 0; at < kVectors; ++at) hn::StoreU(sums[row][at], D(), to + at * kStep);
+    }
   }
 
   // The next link of one row's chains.
@@ -46,6 +49,20 @@ struct Tile {
     for (size_t at = 0; at < kVectors; ++at) {
       sums[row][at] = fused(factor, hn::LoadU(D(), x + at * kStep), sums[row][at]);
     }
+  }
+
+  // The next link of every row's chains, from one row of X.
+  template <class Weight>
+  HWY_INLINE void add_to_all(const Weight& weight_of, const float* x) {
+    LABBENCH_UNROLLED
+    for (size_t row = 0; row < kRows; ++row) add(row, weight_of(row), x);
+  }
+
+  template <class Scale>
+  HWY_INLINE void scale(const Scale& scale_of) {
+    for_each([&](size_t row, size_t at) {
+      sums[row][at] = hn::Mul(sums[row][at], hn::Set(D(), scale_of(row)));
+    });
   }
 };
 
@@ -58,6 +75,7 @@ class Prefetcher {
         stride_(steps == 0 ? 0 : (range.bytes + steps - 1) / steps) {}
 
   HWY_INLINE void touch(size_t offset_bytes = 0) const { prefetch(address_ + offset_bytes); }
+  HWY_INLINE void touch_for_l2() const { prefetch<2>(address_); }
   HWY_INLINE void advance() { address_ += stride_; }
 
  private:

@@ -60,8 +60,10 @@ HWY_INLINE auto with_constant(size_t count, const Body& body) {
 }
 
 // Takes an integer, as the address may lie past the end of a buffer.
+template <int kLocality = 3>
 HWY_INLINE void prefetch(std::uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, kLocality);
 }
 
 HWY_INLINE void prefetch(const void* base, size_t offset_bytes) {
@@ -78,10 +80,14 @@ HWY_INLINE void copy_block(const float* from, size_t from_stride, float* to, siz
       prefetch(to, (kRowsAhead * to_stride + at) * sizeof(float));
       hn::StoreU(hn::LoadU(kTag, from + at), kTag, to + at);
     }
+#if HWY_TARGET == HWY_AVX3
+    if (at < columns) hn::SafeCopyN(columns - at, kTag, from + at, to + at);
+#else
     LABBENCH_UNROLLED
     for (size_t rest = 0; rest + 1 < kLanes; ++rest) {
       if (at + rest < columns) to[at + rest] = from[at + rest];
     }
+#endif
   }
 }
 

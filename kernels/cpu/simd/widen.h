@@ -7,6 +7,17 @@ namespace {
 
 constexpr size_t kGroupCodes = kGroupVectors * kLanes;
 
+// FP8 goes by way of fp16, whose conversion takes subnormals at full speed. Shifting straight
+// into fp32 would make subnormal operands, which cost Intel cores a microcode assist.
+template <Format kFormat, class Shorts>
+HWY_INLINE auto as_fp16(Shorts shorts, hn::Vec<Shorts> code_on_top) {
+  if constexpr (kFormat == Format::e5m2) {
+    return hn::And(code_on_top, hn::Set(shorts, ~0x00FF));
+  } else {
+    return hn::And(hn::ShiftRight<1>(code_on_top), hn::Set(shorts, ~0x407F));
+  }
+}
+
 // Turns one group of codes into vectors of fp32, each when it is asked for, so that a tile does
 // not have to hold them all. E4M3 comes out divided by kE4m3Shortfall.
 template <Format kFormat>
@@ -38,20 +49,11 @@ class Group {
     return hn::Set(kTag, decode(kFormat, code) / (kFormat == Format::e4m3 ? kE4m3Shortfall : 1));
   }
 #else
-  // FP8 goes by way of fp16, whose conversion takes subnormals at full speed. Shifting straight
-  // into fp32 would make subnormal operands, which cost Intel cores a microcode assist.
   HWY_INLINE void stage_as_fp16() {
     const hn::Repartition<std::int16_t, Tag> shorts;
-    const auto place = [&](auto code_on_top) {
-      if constexpr (kFormat == Format::e5m2) {
-        return hn::And(code_on_top, hn::Set(shorts, ~0x00FF));
-      } else {
-        return hn::And(hn::ShiftRight<1>(code_on_top), hn::Set(shorts, ~0x407F));
-      }
-    };
     const auto pairs = hn::LoadU(shorts, reinterpret_cast<const std::int16_t*>(codes_));
-    hn::Store(place(hn::ShiftLeft<8>(pairs)), shorts, staged_);
-    hn::Store(place(pairs), shorts, staged_ + 2 * kLanes);
+    hn::Store(as_fp16<kFormat>(shorts, hn::ShiftLeft<8>(pairs)), shorts, staged_);
+    hn::Store(as_fp16<kFormat>(shorts, pairs), shorts, staged_ + 2 * kLanes);
 #if HWY_ARCH_X86
     // Converting from memory spares the shuffle unit, which the conversions keep busy.
     asm("" : "+m"(staged_));

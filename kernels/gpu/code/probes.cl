@@ -1,4 +1,4 @@
-// For roofs and timing. Each writes only under a condition that never holds, which keeps its work.
+// For roofs and timing. A write under a condition that never holds keeps a kernel's work.
 
 KERNEL(256) multiply(GLOBAL float* out, uint steps) {
   float sums[kMultiplyChains];
@@ -12,6 +12,18 @@ KERNEL(256) multiply(GLOBAL float* out, uint steps) {
   float total = 0.0f;
   UNROLLED for (uint chain = 0; chain < kMultiplyChains; ++chain) total += sums[chain];
   if (total == 0.0f) *out = total;
+}
+
+INLINE uint scrambled(uint word) {
+  word = (word ^ word >> 16) * 0x45D9F3Bu;
+  word = (word ^ word >> 16) * 0x45D9F3Bu;
+  return (word ^ word >> 16) & ~1u;
+}
+
+// Some GPUs compress their memory, and would read a pattern faster than any weights.
+KERNEL(256) scramble(GLOBAL uint* data) {
+  const uint first = (GROUP * kGroupThreads + THREAD) * 4;
+  for (uint at = first; at < first + 4; ++at) data[at] = scrambled(at);
 }
 
 // A chunk is kReadLoads times 16 bytes for each thread of a group. The groups go round the data

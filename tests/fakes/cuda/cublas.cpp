@@ -170,10 +170,10 @@ cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t* 
                                                     cublasLtMatmulAlgoConfigAttributes_t which,
                                                     void* value, size_t bytes, size_t* written) {
   const bool splits = algorithm->data[0] == 1;
-  *static_cast<uint32_t*>(value) = which == CUBLASLT_ALGO_CONFIG_ID ? 60 + algorithm->data[0]
-                                   : which == CUBLASLT_ALGO_CONFIG_SPLITK_NUM && splits ? 2
-                                                                                        : 0;
-  *written = bytes;
+  const uint32_t setting = which == CUBLASLT_ALGO_CONFIG_ID ? 60 + algorithm->data[0]
+                           : which == CUBLASLT_ALGO_CONFIG_SPLITK_NUM && splits ? 2
+                                                                                : 0;
+  std::memcpy(value, &setting, *written = bytes);
   return CUBLAS_STATUS_SUCCESS;
 }
 

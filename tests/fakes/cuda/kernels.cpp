@@ -42,7 +42,7 @@ const Launcher* find_launcher(const std::string& name) {
       WITH_BARRIERS(sparse_32x32),   WITH_BARRIERS(sparse_32x64),  WITH_BARRIERS(sparse_64x64),
       WITH_BARRIERS(sparse_128x64),  WITH_BARRIERS(sparse_64x128), WITH_BARRIERS(sparse_128x128),
       WITHOUT_BARRIERS(csr),         WITHOUT_BARRIERS(sliced),     WITHOUT_BARRIERS(multiply),
-      WITHOUT_BARRIERS(read_memory), WITHOUT_BARRIERS(nothing),
+      WITHOUT_BARRIERS(read_memory), WITHOUT_BARRIERS(nothing),    WITHOUT_BARRIERS(scramble),
   };
   return kAll.contains(name) ? &kAll.at(name) : nullptr;
 }
