@@ -4,7 +4,9 @@ add_library(labbench_protocol STATIC
   protocol/fields.cpp
   protocol/file_hashes.cpp
   protocol/gemm_spec.cpp
+  protocol/llama_bench.cpp
   protocol/messages.cpp
+  protocol/model_spec.cpp
   protocol/sha256.cpp
   protocol/units.cpp)
 target_link_libraries(labbench_protocol PUBLIC labbench_headers labbench_kernels)
@@ -42,6 +44,7 @@ add_library(labbench_agent STATIC
   system/cache_flush.cpp
   system/child_process.cpp
   system/files.cpp
+  system/http.cpp
   system/machine_lock.cpp
   system/orphans.cpp
   system/program.cpp
@@ -57,6 +60,14 @@ add_library(labbench_agent STATIC
   workloads/gemm/replay_probes.cpp
   workloads/gemm/runner.cpp
   workloads/gemm/worker.cpp
+  workloads/llama/bench_session.cpp
+  workloads/llama/options.cpp
+  workloads/llama/runner.cpp
+  workloads/llama/server_session.cpp
+  workloads/model_files.cpp
+  workloads/onnx/inputs.cpp
+  workloads/onnx/network.cpp
+  workloads/onnx/runner.cpp
   workloads/roof/gpu_probes.cpp
   workloads/roof/probes.cpp
   workloads/roof/roof.cpp

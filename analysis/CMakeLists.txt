@@ -7,6 +7,7 @@ add_library(labbench_analysis STATIC
   compare/series.cpp
   compare/sides.cpp
   compare/within.cpp
+  decode_fit.cpp
   energy.cpp
   environment_change.cpp
   formats/csv.cpp
@@ -16,8 +17,10 @@ add_library(labbench_analysis STATIC
   formats/markdown.cpp
   formats/text.cpp
   gemm_metrics.cpp
+  imports.cpp
   machine_state.cpp
   metrics.cpp
+  model_metrics.cpp
   pairing.cpp
   record.cpp
   roofline.cpp
@@ -26,7 +29,9 @@ add_library(labbench_analysis STATIC
   tables/cells.cpp
   tables/command_table.cpp
   tables/comparison_table.cpp
+  tables/decode_table.cpp
   tables/energy_table.cpp
+  tables/model_tables.cpp
   tables/parity_table.cpp
   tables/roofline_table.cpp
   tables/run_rows.cpp

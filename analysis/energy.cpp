@@ -9,7 +9,9 @@
 
 #include "agent/protocol/gemm_spec.h"
 #include "agent/protocol/metering.h"
+#include "agent/protocol/model_spec.h"
 #include "analysis/metrics.h"
+#include "analysis/model_metrics.h"
 #include "analysis/traces.h"
 
 namespace labbench {
@@ -36,6 +38,11 @@ std::optional<Metered> metered_in(const Round& round, const Meter& meter) {
     return Metered{&*round.energy->trace, steady_part(round.energy->turn, meter),
                    call_s_of(round.energy->turn)};
   }
+  if (const auto& generation = round.generation) {
+    if (!generation->decoding || !round.trace) return std::nullopt;
+    return Metered{&*round.trace, steady_part(*generation->decoding, meter),
+                   mean_decode_s(*generation)};
+  }
   if (!round.invocation || !round.trace) return std::nullopt;
   const Turn& turn = round.turns.at(0);
   return Metered{
@@ -50,7 +57,10 @@ std::optional<double> idle_watts(const SensorFacts& sensors, const Meter& meter)
 
 // In a product, each column of X is a token.
 std::optional<double> tokens_a_call(const RunSpec& spec) {
-  if (spec.command || !spec.parameters.has("batch")) return std::nullopt;
+  if (spec.workload == kLlamaWorkload)
+    return spec.parameters.number("output_tokens") -
+           (spec.parameters.is("mode", "latency") ? 1 : 0);
+  if (spec.workload != "gemm") return std::nullopt;
   return spec.parameters.number("batch");
 }
 
@@ -64,6 +74,9 @@ struct Joules {
 Joules joules_of(const Measurement& measurement, const Meter& meter,
                  const std::function<Power(const Metered&)>& power_of) {
   Joules joules;
+  if (const auto& generation = measurement.rounds.front().generation;
+      generation && !generation->decoding)
+    return {.lack = "there is no decode phase, or llama-bench does not say when it starts"};
   for (const Round& round : measurement.rounds) {
     const auto metered = metered_in(round, meter);
     if (!metered) continue;
@@ -84,7 +97,8 @@ Joules joules_of(const Measurement& measurement, const SensorFacts& sensors, con
 std::string why_no_meter(const RunSpec& spec, const std::optional<SensorFacts>& sensors) {
   if (spec.parameters.is("sensors", "off")) return "sensors are off";
   if (sensors && !sensors->gaps.empty()) return fmt::format("{}", fmt::join(sensors->gaps, "; "));
-  if (is_on_gpu(spec)) return "the device has no power sensor that covers this GPU";
+  if (is_on_gpu(spec) || runs_model_on_gpu(spec))
+    return "the device has no power sensor that covers this GPU";
   return spec.command ? "the device has no power sensor"
                       : "the device has no power sensor that covers its CPU";
 }
@@ -136,7 +150,9 @@ void derive_energy_metrics(RunRecord& record) {
   } else {
     const Estimate energy = geometric_mean(joules.a_call);
     set_estimate(record.metrics, "energy", "_j", energy);
-    record.metrics.set("energy_covers", meter->covers);
+    record.metrics.set(
+        "energy_covers",
+        meter->covers + (record.spec.workload == kLlamaWorkload ? ", while decoding" : ""));
     record.metrics.set("power_w", geometric_mean(joules.watts).value);
     if (const auto tokens = tokens_a_call(record.spec))
       record.metrics.set("energy_per_token_j", energy.value / *tokens);

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/protocol/model_spec.h"
 #include "analysis/command_metrics.h"
 #include "analysis/energy.h"
 #include "analysis/gemm_metrics.h"
+#include "analysis/imports.h"
 #include "analysis/machine_state.h"
+#include "analysis/model_metrics.h"
 #include "analysis/roofline.h"
 
 namespace labbench {
@@ -108,7 +111,7 @@ std::vector<std::string> measurement_warnings(const RunRecord& record,
   add_stall_warnings(environment_of(record, measurement), measurement, warnings);
   add_state_warnings(measurement, warnings);
   add_energy_warnings(measurement, warnings);
-  if (!record.spec.command && !parameters.has("start") &&
+  if (!measurement.rounds.front().invocation && !parameters.has("start") &&
       std::ranges::any_of(measurement.rounds,
                           [](const Round& round) { return round.wave.has_value(); })) {
     warnings.emplace_back("the heat was split to fit in memory, so not all its runs took turns");
@@ -116,6 +119,8 @@ std::vector<std::string> measurement_warnings(const RunRecord& record,
   if (const auto* facts = std::get_if<GemmFacts>(&measurement.facts->workload)) {
     add_gemm_warnings(record.spec, *facts, measurement, warnings);
   }
+  if (const auto* facts = std::get_if<ModelFacts>(&measurement.facts->workload))
+    add_model_warnings(record.spec, *facts, warnings);
   return warnings;
 }
 
@@ -134,6 +139,7 @@ void derive_metrics(RunRecord& record) {
   record.absent = {};
   record.warnings = {};
   if (record.status != Status::ok) return;
+  if (record.origin) return derive_imported_metrics(record);
 
   const Measurement& first = record.measurements.at(0);
   if (const auto threads = std::ssize(first.facts.value().cpus))
@@ -145,6 +151,9 @@ void derive_metrics(RunRecord& record) {
   if (is_gemm) {
     derive_time(record, first);
     derive_gemm_metrics(record);
+  } else if (is_of_model(record.spec)) {
+    derive_time(record, first);
+    derive_model_metrics(record);
   } else if (record.spec.command) {
     derive_time(record, first);
     derive_command_metrics(record);

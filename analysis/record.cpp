@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/protocol/json.h"
+#include "agent/protocol/model_spec.h"
 
 namespace labbench {
 namespace {
@@ -44,15 +45,19 @@ RunRecord parse_record(std::string_view text) {
   }
   RunRecord record;
   json::read(all, record);
-  if (record.status == Status::ok && (record.measurements.empty() || !record.environment)) {
+  if (record.status == Status::ok &&
+      ((record.measurements.empty() && !(record.origin && is_of_model(record.spec))) ||
+       !record.environment)) {
     throw std::runtime_error("it says ok and holds no measurement");
   }
   for (const auto& [name, value] : record.metrics) {
     constexpr std::array kTexts{"roof",          "weight_format", "code_path",
                                 "output_sha256", "variant",       "gpu_name",
                                 "gpu_type",      "emulator",      "emulator_match"};
-    const bool is_text = name == "energy_covers" ||
-                         (record.spec.workload == "gemm" && std::ranges::count(kTexts, name) > 0);
+    const bool is_text =
+        name == "energy_covers" ||
+        (record.spec.workload == "gemm" && std::ranges::count(kTexts, name) > 0) ||
+        (is_of_model(record.spec) && (name == "runtime" || name == "output_sha256"));
     if (is_text != holds_alternative<std::string>(value)) {
       throw std::runtime_error("its metric " + name + " is of the wrong type");
     }

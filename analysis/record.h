@@ -82,6 +82,21 @@ struct Measurement {
   }
 };
 
+// Where an imported record came from. Its metrics are derived from `text`.
+struct Origin {
+  std::string format;  // "llama-bench" or "ml-systems-lab"
+  std::string file;
+  std::string sha256;  // of that
+  std::string text;    // the part of it that is this run
+
+  void members(auto&& visit) {
+    visit("format", format);
+    visit("file", file);
+    visit("sha256", sha256);
+    visit("text", text);
+  }
+};
+
 // All that is known of one run, needing no other file.
 //
 // The metrics come from the first measurement alone, so a figure does not move when its campaign
@@ -95,6 +110,7 @@ struct RunRecord {
   std::optional<Environment> environment;
   std::vector<DeviceFile> files;
   std::vector<Measurement> measurements;
+  std::optional<Origin> origin;  // then there are no measurements
 
   // Derived from the above by derive_metrics.
   std::string check;
@@ -126,6 +142,7 @@ struct RunRecord {
     visit("warnings", warnings);
     visit("environment", environment);
     visit("files", files);
+    visit("origin", origin);
     visit("measurements", measurements);
   }
 };

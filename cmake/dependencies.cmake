@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 # The agent uses its libraries as headers alone. It then links statically and cross-compiles with
 # no packages of the target's architecture.
 add_library(labbench_headers INTERFACE)
-foreach(header CL/cl.h hwy/highway.h nlohmann/json.hpp xxhash.h)
+foreach(header boost/beast.hpp CL/cl.h hwy/highway.h nlohmann/json.hpp xxhash.h)
   string(MAKE_C_IDENTIFIER "LABBENCH_INCLUDE_${header}" folder)
   find_path(${folder} ${header} REQUIRED)
   target_include_directories(labbench_headers SYSTEM INTERFACE ${${folder}})

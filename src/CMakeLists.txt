@@ -21,6 +21,8 @@ add_library(labbench_host STATIC
   sweep/input_error.cpp
   sweep/kernel_definitions.cpp
   sweep/kubernetes_access.cpp
+  sweep/model_rules.cpp
+  sweep/models.cpp
   sweep/names.cpp
   sweep/plan.cpp
   sweep/selection.cpp
@@ -61,6 +63,7 @@ add_executable(labbench
   cli/compare.cpp
   cli/doctor.cpp
   cli/emulate.cpp
+  cli/import.cpp
   cli/init.cpp
   cli/main.cpp
   cli/output.cpp

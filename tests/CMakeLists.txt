@@ -57,7 +57,10 @@ add_executable(labbench-tests
   end_to_end/compare_test.cpp
   end_to_end/emulate_test.cpp
   end_to_end/gpu_test.cpp
+  end_to_end/import_test.cpp
+  end_to_end/llama_test.cpp
   end_to_end/machine_state_test.cpp
+  end_to_end/onnx_test.cpp
   end_to_end/prefix_test.cpp
   end_to_end/resume_test.cpp
   end_to_end/run_test.cpp
@@ -78,6 +81,7 @@ add_executable(labbench-tests
   src/scheduler_test.cpp
   src/validation_test.cpp
   support/h100_inputs.cpp
+  support/models.cpp
   support/records.cpp
   support/scratch.cpp)
 target_link_libraries(labbench-tests PRIVATE

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/protocol/failure.h"
+#include "agent/protocol/model_spec.h"
 
 namespace labbench::agent {
 
@@ -32,9 +33,9 @@ const Sensors& Bench::sensors_for(const RunSpec& spec,
   const bool is_program = spec.command.has_value();
   const std::optional<std::string> address = gpu ? gpu->pci_address : std::nullopt;
   const Watched watched{is_program ? machine.cores_for(spec) : machine.cpus_for(spec), !is_program,
-                        is_program || address, address};
-  const std::string key =
-      spec.workload + " " + cpu_list_text(watched.cpus) + " " + address.value_or("");
+                        is_program || address || runs_model_on_gpu(spec), address};
+  const std::string key = spec.workload + " " + cpu_list_text(watched.cpus) + " " +
+                          address.value_or(watched.may_use_gpu ? "any" : "");
   if (!known_sensors.contains(key)) known_sensors[key] = find_sensors(system_root(), watched);
   return known_sensors[key];
 }

@@ -13,10 +13,11 @@
 
 namespace labbench::agent {
 
-// What a worker found as it loaded a kernel.
+// What a worker found as it loaded a kernel or a runtime.
 struct Survey {
   std::vector<DeviceFile> files;
   std::optional<kernels::GpuFacts> gpu;
+  std::string help;  // of a program
 };
 
 // What runners may use of the agent.

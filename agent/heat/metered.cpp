@@ -3,6 +3,7 @@
 
 #include "agent/heat/wrappers.h"
 #include "agent/protocol/metering.h"
+#include "agent/protocol/model_spec.h"
 #include "agent/protocol/units.h"
 #include "agent/sensors/sampler.h"
 
@@ -52,7 +53,7 @@ class Metered final : public Wrapper {
   void set_up(SharedInputs& inputs) {
     const Sensors& sensors = bench_.sensors_for(spec_, gpu());
     facts_ = sensors.facts();
-    if (gpu()) facts_.on_gpu = true;
+    if (gpu() || runs_model_on_gpu(spec_)) facts_.on_gpu = true;
     if (system_root() != "/") facts_.root = system_root();
     if (facts_.channels.empty()) return;
     sampler_.emplace(sensors, bench_.heat_began, spec_.parameters.number_if_set("sample_hz"));

@@ -7,6 +7,15 @@
 
 namespace labbench::agent {
 
+Stretch Runner::repeat_turns(double seconds) {
+  Round round;
+  const auto start = Clock::now();
+  do {
+    take_turn(0, round);
+  } while (seconds_since(start) < seconds);
+  return {{round.turns.front().start_ns, std::ssize(round.turns), nanoseconds_since(start)}};
+}
+
 Failure current_failure() {
   try {
     throw;

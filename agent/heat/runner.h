@@ -70,6 +70,10 @@ class Runner {
 
   // After the first round.
   [[nodiscard]] virtual Facts facts() const = 0;
+
+ protected:
+  // `work_for`, where a turn is a whole life.
+  Stretch repeat_turns(double seconds);
 };
 
 // The exception being handled, as one run's failure. What can only be a fault of the agent's own

@@ -76,6 +76,18 @@ Failure Worker::failure_of(const std::string& who, ChildProcess::End end, Reason
                                strsignal(end.signal) + ")"};
 }
 
+void Worker::require_success(const std::string& name, const ProgramEnd& end) const {
+  if (end.start_error != 0) {
+    throw RunFailure(Reason::unsupported,
+                     "cannot execute " + name + ": " + std::strerror(end.start_error) +
+                         "; is it built for this device, or a script with a #! line?");
+  }
+  if (end.signal == 0 && end.exit_status == 0) return;
+  const Failure failure = failure_of(name, {end.exit_status, end.signal}, Reason::error);
+  throw RunFailure(failure.reason,
+                   failure.detail + (end.complaints.empty() ? "" : ": " + end.complaints));
+}
+
 void Worker::note_memory(Round& round) const {
   const std::string usage = read_text("/proc/" + std::to_string(process_.pid()) + "/smaps_rollup");
   round.huge_page_bytes = kilobyte_value_in_bytes(usage, "AnonHugePages");

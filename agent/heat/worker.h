@@ -9,6 +9,7 @@
 #include "agent/protocol/channel.h"
 #include "agent/protocol/descriptor.h"
 #include "agent/system/child_process.h"
+#include "agent/system/program.h"
 
 namespace labbench::agent {
 
@@ -24,13 +25,15 @@ class Worker {
   // A worker that fails, dies or overruns becomes a RunFailure. `doing` is for its message.
   std::string ask(std::string_view request, double timeout_s, std::string_view doing);
 
-  // For the worker, or something that it started. `on_exit` is the reason if no signal ended it.
-  [[nodiscard]] Failure failure_of(const std::string& who, ChildProcess::End end,
-                                   Reason on_exit) const;
+  // Of a program that the worker ran. Throws a RunFailure.
+  void require_success(const std::string& name, const ProgramEnd& end) const;
 
   void note_memory(Round& round) const;
 
  private:
+  // For the worker, or something that it started. `on_exit` is the reason if no signal ended it.
+  [[nodiscard]] Failure failure_of(const std::string& who, ChildProcess::End end,
+                                   Reason on_exit) const;
   [[noreturn]] void explain_death(std::string_view doing);
 
   const Machine& machine_;

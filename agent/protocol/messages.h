@@ -33,7 +33,7 @@ struct Hello {
   Fields variables;  // for the environment of workers, before ~ and $NAME are expanded
   std::optional<std::string> workdir;       // likewise; where programs are started
   std::optional<std::string> cache_folder;  // where files were sent, unless they are read in place
-  Fields host_files;                        // then: where each that is known by its hash alone is
+  Fields host_files;                        // then: where each is, by its hash or its inputs_folder
   double dead_after_s = 15;                 // the silence after which the host gives the link up
 
   void members(auto&& visit) {

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "agent/protocol/fields.h"
 #include "agent/protocol/telemetry.h"
 #include "kernels/gpu/facts.h"
 
@@ -25,6 +26,37 @@ struct Invocation {
     visit("output_cut", output_cut);
     visit("peak_memory_bytes", peak_memory_bytes);
     visit("cpu_ns", cpu_ns);
+  }
+};
+
+// The repetitions of a language model in one process.
+struct Generation {
+  std::vector<std::int64_t> prompt_ns;  // from a server: until the first token arrived
+  std::vector<std::int64_t> decode_ns;
+  std::int64_t decoded_tokens = 0;  // in each of those
+  std::vector<std::int64_t> between_tokens_ns;
+  std::optional<Turn> decoding;  // a time in which it did nothing else; its calls are tokens
+
+  void members(auto&& visit) {
+    visit("prompt_ns", prompt_ns);
+    visit("decode_ns", decode_ns);
+    visit("decoded_tokens", decoded_tokens);
+    visit("between_tokens_ns", between_tokens_ns);
+    visit("decoding", decoding);
+  }
+};
+
+// The calls of a network in one process.
+struct Inferences {
+  std::vector<std::int64_t> call_ns;  // of a long turn, an even selection
+  std::vector<std::string>
+      outputs_sha256;  // the distinct ones, of the first call and each turn's last
+  std::uint64_t peak_memory_bytes = 0;
+
+  void members(auto&& visit) {
+    visit("call_ns", call_ns);
+    visit("outputs_sha256", outputs_sha256);
+    visit("peak_memory_bytes", peak_memory_bytes);
   }
 };
 
@@ -94,6 +126,8 @@ struct Round {
   std::optional<Invocation> invocation;  // a program has one turn a round
   std::vector<Turn> turns;
   std::optional<GpuCalls> gpu_calls;
+  std::optional<Generation> generation;
+  std::optional<Inferences> inferences;
   std::optional<CpuLoad> cpu_load;
   // Its first and last samples are from just outside the turns, and the others from inside them.
   std::optional<Trace> trace;
@@ -113,6 +147,8 @@ struct Round {
     visit("invocation", invocation);
     visit("turns", turns);
     visit("gpu_calls", gpu_calls);
+    visit("generation", generation);
+    visit("inferences", inferences);
     visit("cpu_load", cpu_load);
     visit("trace", trace);
     visit("energy", energy);
@@ -229,10 +265,28 @@ struct CommandFacts {
   void members(auto&& /*visit*/) {}
 };
 
+struct ModelFacts {
+  static constexpr std::string_view kName = "model";
+  std::string runtime;  // with its version
+  std::uint64_t file_bytes = 0;
+  std::optional<std::uint64_t> tensor_bytes;
+  Fields settings;  // as the runtime reports them, or a network's inputs
+  std::optional<std::string> caveat;
+
+  void members(auto&& visit) {
+    visit("runtime", runtime);
+    visit("file_bytes", file_bytes);
+    visit("tensor_bytes", tensor_bytes);
+    visit("settings", settings);
+    visit("caveat", caveat);
+  }
+};
+
 // What holds for all rounds of a run.
 struct Facts {
-  std::vector<int> cpus;  // where each thread was pinned; a program is not
-  std::variant<GemmFacts, RoofFacts, CommandFacts> workload;
+  std::vector<int>
+      cpus;  // where each thread was pinned, or a model's were confined; not of a program
+  std::variant<GemmFacts, RoofFacts, CommandFacts, ModelFacts> workload;
   std::optional<SensorFacts> sensors;
   std::optional<Sustained> sustained;
 

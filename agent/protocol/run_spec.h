@@ -14,6 +14,8 @@
 namespace labbench {
 
 inline constexpr std::string_view kRoofWorkload = "roof";
+inline constexpr std::string_view kLlamaWorkload = "llama.cpp";
+inline constexpr std::string_view kOnnxWorkload = "onnxruntime";
 // Those that a roof depends on. A GPU's also has `gpu` and `api`.
 inline constexpr std::array<std::string_view, 4> kRoofParameters{"threads", "cores", "governor",
                                                                  "frequency"};
@@ -106,6 +108,17 @@ struct CommandSpec {
   }
 };
 
+// What the parameter `model` stands for: files of the host, or a path on the device.
+struct ModelSpec {
+  std::vector<InputFile> files;  // the model, then those that it refers to; named from its folder
+  std::optional<std::string> on_device;
+
+  void members(auto&& visit) {
+    visit("files", files);
+    visit("on_device", on_device);
+  }
+};
+
 // Where a device that is sent these files has them together, below its cache folder.
 inline std::string inputs_folder(const std::vector<InputFile>& files) {
   Sha256 hash;
@@ -123,6 +136,7 @@ struct RunSpec {
   std::optional<KernelDefinition> kernel_definition;
   std::optional<WeightsFile> weights_file;
   std::optional<CommandSpec> command;
+  std::optional<ModelSpec> model;
   std::optional<std::vector<std::string>> before;  // a program to run ahead of each start
   std::optional<Fields> limits;                    // those that the sweep file sets on the device
 
@@ -139,6 +153,7 @@ struct RunSpec {
     visit("kernel_definition", kernel_definition);
     visit("weights_file", weights_file);
     visit("command", command);
+    visit("model", model);
     visit("before", before);
     visit("limits", limits);
     visit("labels", labels);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -25,25 +26,28 @@ constexpr std::size_t kMostOutputBytes = std::size_t{256} << 10;
 constexpr std::size_t kMostComplaintBytes = 400;
 
 // Appends what is there to read, and keeps the last `most` bytes. Returns whether any were dropped.
-bool read_some(pollfd& source, std::string& tail, std::size_t most) {
+bool read_some(pollfd& source, std::string& tail, std::size_t most,
+               const std::function<void(std::string_view)>& listener = {}) {
   if (source.revents == 0) return false;
   std::array<char, 65536> chunk;
   const ssize_t count = read(source.fd, chunk.data(), chunk.size());
   if (count <= 0) source.fd = -1;
-  if (count > 0) tail.append(chunk.data(), static_cast<std::size_t>(count));
+  const std::string_view piece(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  tail += piece;
+  if (listener) listener(piece);
   if (tail.size() <= most) return false;
   tail.erase(0, tail.size() - most);
   return true;
 }
 
 // Until `ended` closes. The pipes themselves can be held open by something left in the background.
-void collect(int output, int complaints, int ended, ProgramEnd& end) {
+void collect(int output, int complaints, int ended, ProgramEnd& end, const Onlookers& onlookers) {
   std::array<pollfd, 3> sources{{{output, POLLIN}, {complaints, POLLIN}, {ended, POLLIN}}};
   // Enough to empty a pipe of the largest size that a program can ask for.
   for (int reads_left = 17; reads_left > 0; reads_left -= sources[2].revents != 0 ? 1 : 0) {
     if (poll(sources.data(), sources.size(), -1) < 0) continue;
     end.invocation.output_cut |= read_some(sources[0], end.invocation.output, kMostOutputBytes);
-    read_some(sources[1], end.complaints, kMostComplaintBytes);
+    read_some(sources[1], end.complaints, kMostComplaintBytes, onlookers.on_complaint);
   }
 }
 
@@ -66,7 +70,8 @@ std::optional<fs::path> find_program(const std::string& name, const fs::path& fo
   return std::nullopt;
 }
 
-ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
+ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv,
+                       const Onlookers& onlookers) {
   const std::vector<char*> arguments = argv_of(argv);
   auto output = make_pipe();
   auto complaints = make_pipe();
@@ -77,7 +82,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
 
   ProgramEnd end;
   std::thread collector(collect, output.first.get(), complaints.first.get(), ended.first.get(),
-                        std::ref(end));
+                        std::ref(end), std::cref(onlookers));
   end.start_ns = nanoseconds_since({});
   const pid_t pid = fork();
   if (pid == 0) {
@@ -91,6 +96,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv) {
     _exit(127);
   }
   end.start_error = pid < 0 ? errno : 0;
+  if (pid > 0 && onlookers.meanwhile) onlookers.meanwhile(pid);
   int status = 0;
   rusage usage{};
   while (pid > 0 && wait4(pid, &status, 0, &usage) < 0 && errno == EINTR) {

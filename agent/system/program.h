@@ -1,9 +1,12 @@
 #pragma once
 
+#include <sys/types.h>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/protocol/raw.h"
@@ -34,8 +37,15 @@ struct ProgramEnd {
   }
 };
 
+// Neither may throw.
+struct Onlookers {
+  std::function<void(std::string_view)> on_complaint;  // on another thread, with each piece
+  std::function<void(pid_t)> meanwhile;                // must leave the program to be waited for
+};
+
 // Runs a program to its end. For a worker only: a child's peak memory starts from its parent's
 // size, and if the agent dies meanwhile, the caller's whole process group is killed.
-ProgramEnd run_program(const std::filesystem::path& file, std::vector<std::string> argv);
+ProgramEnd run_program(const std::filesystem::path& file, std::vector<std::string> argv,
+                       const Onlookers& onlookers = {});
 
 }  // namespace labbench::agent

@@ -8,6 +8,7 @@
 #include "agent/protocol/text.h"
 #include "analysis/command_metrics.h"
 #include "analysis/energy.h"
+#include "analysis/model_metrics.h"
 #include "analysis/statistics.h"
 
 namespace labbench {
@@ -30,6 +31,7 @@ double value_in(const RunRecord& record, const Measurement& measurement, const R
     if (metric == "peak_memory_bytes")
       return static_cast<double>(round.invocation.value().peak_memory_bytes);
   }
+  if (const auto value = model_metric_in(record.spec, round, metric)) return *value;
   const double time_s = call_times_s({&round, 1}).front();
   if (metric == "time_s") return time_s;
   if (metric == "prepare_s") return seconds_or_none(round.prepare_ns);
@@ -55,10 +57,11 @@ std::vector<double> round_values(const RunRecord& record, const Measurement& mea
 }
 
 std::vector<std::string> comparable_metrics(const RunRecord& record) {
-  const Measurement& first = record.measurements.front();
   std::vector<std::string> names;
   for (const auto& [name, value] : record.metrics) {
-    if (!std::isnan(value_in(record, first, first.rounds.front(), name))) names.push_back(name);
+    if (record.origin ||
+        !std::isnan(round_values(record, record.measurements.front(), name).front()))
+      names.push_back(name);
   }
   return names;
 }

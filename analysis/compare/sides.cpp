@@ -80,7 +80,7 @@ std::map<std::int64_t, const RunRecord*> usable_repeats(const Side& side, std::s
           "{}repeats from another environment are left out; --refresh measures them again", role));
       continue;
     }
-    comparison.add_warnings_of(record, record.measurements.front(), role);
+    if (!record.origin) comparison.add_warnings_of(record, record.measurements.front(), role);
     usable[repeat] = &record;
   }
   return usable;
@@ -108,6 +108,7 @@ Scores paired_scores(const RunRecord& run, const RunRecord& baseline, const Pair
 }
 
 std::optional<double> mean_score(const RunRecord& record, const ComparedMetric& metric) {
+  if (record.origin) return std::nullopt;
   const Measurement* first = &record.measurements.front();
   const Scores scores = paired_scores(record, record, {first, first}, metric);
   if (scores.run.empty()) return std::nullopt;
@@ -122,6 +123,7 @@ void set_values(Comparison& comparison, const Scores& scores, const ComparedMetr
 std::string why_no_value(const RunRecord& run, const RunRecord& baseline,
                          const ComparedMetric& metric) {
   for (const RunRecord* record : {&run, &baseline}) {
+    if (record->origin) return "an imported record has no rounds, so its noise is not known";
     if (const Value* why = record->absent.find(metric.name))
       return metric.name + ": " + to_text(*why);
   }

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <unordered_map>
 
 #include "agent/protocol/gemm_spec.h"
+#include "agent/protocol/model_spec.h"
 #include "analysis/compare/sides.h"
 #include "analysis/tables/run_rows.h"
 
@@ -16,7 +19,22 @@ constexpr std::string_view kBaseline = "its baseline: ";
 bool shares_processor(const RunSpec& one, const RunSpec& other) {
   if (is_on_gpu(one) != is_on_gpu(other)) return true;
   const char* const name = is_on_gpu(one) ? "gpu" : "threads";
-  return other.parameters.is(name, *one.parameters.find(name));
+  const auto* value = one.parameters.find(name);
+  return value == nullptr || other.parameters.is(name, *value);
+}
+
+// What a model is, apart from its label `key`: its other labels, or with none its name without
+// that label's value.
+std::string network_of(const RunSpec& spec, const std::string& key) {
+  std::set<std::string> labels;
+  for (const auto& [name, value] : spec.labels) {
+    if (name != key && name != "before" && name != "imported_from")
+      labels.insert(name + "=" + to_text(value));
+  }
+  if (!labels.empty()) return fmt::format("{}", fmt::join(labels, "\n"));
+  const std::string name = boost::to_lower_copy(spec.parameters.text("model"));
+  const std::string rest = boost::ierase_last_copy(name, to_text(*spec.labels.find(key)));
+  return rest == name ? "" : rest;
 }
 
 class Comparer {
@@ -28,11 +46,12 @@ class Comparer {
         by_sweep_(std::ranges::none_of(subjects, &Subject::is_baseline)) {
     // A named layer is a shape. What applies to one kernel need not apply to another.
     ignored_ = {key, key == "layer" ? "shape" : ""};
+    if (key == "provider") ignored_.insert("cpu_fallback");
     if (key == "weights") ignored_.insert({"shape", "sparsity"});
     if (key == "kernel") ignored_.insert({"isa", "gpu", "threads"});
     for (const Side& side : sides_) {
       if (by_sweep_) baselines_[side.spec().id].push_back(&side);
-      if (side.is_baseline) baselines_[match_key(side.spec(), ignored_)].push_back(&side);
+      if (side.is_baseline) baselines_[partner_key(side.spec())].push_back(&side);
     }
   }
 
@@ -49,12 +68,25 @@ class Comparer {
       }
       if (!partners.empty() || (by_sweep_ && side.first().is_baseline)) continue;
       Comparison& alone = comparisons_.emplace_back(Comparison{&side.first()});
-      alone.warn(fmt::format("no baseline differs from it in {} alone", key_));
+      alone.warn(is_model_label(side.spec())
+                     ? fmt::format("no one baseline differs from it in {} alone; give the models "
+                                   "of one network, and only those, the same other labels",
+                                   key_)
+                     : fmt::format("no baseline differs from it in {} alone", key_));
     }
     return std::move(comparisons_);
   }
 
  private:
+  [[nodiscard]] bool is_model_label(const RunSpec& spec) const {
+    return is_of_model(spec) && spec.labels.has(key_) && key_ != "before";
+  }
+
+  [[nodiscard]] std::string partner_key(const RunSpec& spec) const {
+    return is_model_label(spec) ? match_key(spec, {"model"}) + network_of(spec, key_)
+                                : match_key(spec, ignored_);
+  }
+
   std::vector<const Side*> partners_of(const Side& side) {
     std::vector<const Side*> partners;
     if (by_sweep_) {
@@ -63,7 +95,8 @@ class Comparer {
       }
       return partners;
     }
-    partners = baselines_[match_key(side.spec(), ignored_)];
+    partners = baselines_[partner_key(side.spec())];
+    if (is_model_label(side.spec()) && partners.size() > 1) return {};
     if (key_ != "kernel") return partners;
     std::erase_if(partners, [&](const Side* partner) {
       return !shares_processor(side.spec(), partner->spec());

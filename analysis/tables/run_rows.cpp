@@ -19,9 +19,9 @@ namespace labbench {
 namespace {
 
 // From the problem to the way that it is solved. Other names follow in alphabetical order.
-constexpr std::array<std::string_view, 16> kOrder{
-    "id",    "campaign", "device",  "workload", "argv", "weights", "layer", "shape",
-    "batch", "sparsity", "pattern", "cache",    "gpu",  "threads", "isa",   "kernel"};
+constexpr std::array<std::string_view, 17> kOrder{
+    "id",    "campaign", "device",  "workload", "argv", "model",   "weights", "layer", "shape",
+    "batch", "sparsity", "pattern", "cache",    "gpu",  "threads", "isa",     "kernel"};
 
 auto rank(std::string_view name) {
   return std::pair(std::ranges::find(kOrder, name) - kOrder.begin(), name);
@@ -47,8 +47,21 @@ Column identity_column(const std::string& name, bool numeric) {
           }};
 }
 
+std::string listed(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 // What a loaded kernel really was.
 std::optional<std::string> library_note(const RunRecord& record) {
+  if (record.origin || record.spec.model) {
+    const Value* runtime = record.metrics.find("runtime");
+    const std::string note = runtime == nullptr ? "" : to_text(*runtime);
+    if (!record.origin) return record.spec.device + ": " + note;
+    return fmt::format(
+        "{}: {}{}not measured by labbench; an interval is over the samples of one process",
+        record.spec.device, note, note.empty() ? "" : "; ");
+  }
   const auto* facts = std::get_if<GemmFacts>(&record.measurements.front().facts.value().workload);
   if (facts == nullptr) return std::nullopt;
   const RunSpec& spec = record.spec;
@@ -129,7 +142,7 @@ std::string short_title(std::span<const RunSpec* const> specs) {
   if (first.command)
     title += fmt::format(", {:.60}", fmt::format("{}", fmt::join(first.command->argv, " ")));
   for (const std::string_view name :
-       {"weights", "shape", "batch", "sparsity", "threads", "kernel"}) {
+       {"model", "weights", "shape", "batch", "sparsity", "threads", "kernel"}) {
     std::vector<std::string> values;
     for (const RunSpec* spec : specs) {
       const Value* value = spec->parameters.find(name);
@@ -138,7 +151,8 @@ std::string short_title(std::span<const RunSpec* const> specs) {
       if (std::ranges::count(values, text) == 0) values.push_back(text);
     }
     if (values.empty()) continue;
-    const bool is_plain = name == "weights" || name == "shape" || name == "kernel";
+    const bool is_plain =
+        name == "model" || name == "weights" || name == "shape" || name == "kernel";
     title +=
         fmt::format(", {}{}{}", is_plain ? "" : name, is_plain ? "" : " ", fmt::join(values, "/"));
   }
@@ -200,7 +214,7 @@ void describe_runs(Table& table, std::span<const RunRecord* const> records) {
     for (const auto& [id, it] : environments) {
       notes.push_back(
           environments.size() == 1
-              ? fmt::format("{}: {}, {}, {}", device, it->cpu_model, it->isa, it->os)
+              ? fmt::format("{}: {}", device, listed({it->cpu_model, it->isa, it->os}))
               : fmt::format("{} in environment {}: {}, {}, CPUs {}, {}, {}, agent {:.8}", device,
                             id, it->node.value_or(it->hostname), it->cpu_model, it->cpus, it->os,
                             it->os_kernel, it->agent_sha256));

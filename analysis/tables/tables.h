@@ -27,6 +27,9 @@ Table parity_table(std::span<const Entry> entries);
 Table energy_table(std::span<const Entry> entries);
 Table start_table(std::span<const Entry> entries);
 Table command_table(std::span<const Entry> entries);
+Table llama_table(std::span<const Entry> entries);
+Table latency_table(std::span<const Entry> entries);
+Table onnx_table(std::span<const Entry> entries);
 
 // Every run with every metric, for programs.
 Table export_table(std::span<const Entry> entries);

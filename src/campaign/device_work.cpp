@@ -11,7 +11,12 @@ DeviceShare::DeviceShare(const Plan& its_plan, const Device& its_device)
       runs.push_back(run);
       const auto& command = plan.runs[run].spec.command;
       if (command && !command->files.empty())
-        inputs.sets.try_emplace(inputs_folder(command->files), command->files);
+        inputs.sets.try_emplace(inputs_folder(command->files),
+                                Inputs::Set{device.folder, command->files});
+      if (const auto& model = plan.runs[run].spec.model; model && !model->files.empty()) {
+        const std::string key = inputs_folder(model->files);
+        inputs.sets.try_emplace(key, Inputs::Set{plan.host_files.at(key), model->files});
+      }
       if (const auto& file = plan.runs[run].spec.weights_file)
         inputs.files[file->sha256] = plan.host_files.at(file->sha256);
       const auto& kernel = plan.runs[run].spec.kernel_definition;

@@ -32,6 +32,8 @@ struct Arguments {
   std::string scale_out;
   std::string dtype = "fp32";
   std::string threads;
+  std::string device;
+  std::string fit = "fastest";
   bool measure = false;
   bool fresh = false;
   bool refresh = false;
@@ -49,5 +51,6 @@ int compare(const Arguments& arguments);
 int emulate(const Arguments& arguments);
 int export_rows(const Arguments& arguments);
 int reparse(const Arguments& arguments);
+int import_results(const Arguments& arguments);
 
 }  // namespace labbench::cli

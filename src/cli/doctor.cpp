@@ -56,8 +56,8 @@ class Examination {
           "libraries";
     }
     add("machine", "ok", machine);
-    for (const auto& [folder, files] : share_.inputs.sets) {
-      for (const InputFile& file : files) found_.insert(file.name);
+    for (const auto& [folder, set] : share_.inputs.sets) {
+      for (const InputFile& file : set.files) found_.insert(file.name);
     }
   }
 

@@ -37,8 +37,9 @@ class Command {
     return *this;
   }
 
-  Command& folders(int most) {
-    command_->add_option("DIR", arguments_->folders, "A campaign's output folder")
+  Command& folders(int most, const std::string& name = "DIR",
+                   const std::string& help = "A campaign's output folder") {
+    command_->add_option(name, arguments_->folders, help)
         ->required()
         ->expected(1, most)
         ->allow_extra_args(most > 1);
@@ -55,7 +56,9 @@ class Command {
   }
 
   Command& table() {
-    return choice("--table", &Arguments::table, table_names(), "The table to print");
+    choice("--table", &Arguments::table, table_names(), "The table to print");
+    return choice("--fit", &Arguments::fit, {"fastest", "all"},
+                  "Which runs of each model the decode tables fit");
   }
 
   Command& format(const std::vector<std::string>& names = format_names()) {
@@ -170,6 +173,12 @@ int dispatch(int argc, char** argv) {
       .text("--threads", &Arguments::threads, "N", "One for each CPU, if not given")
       .text("--output", &Arguments::output, "FILE", "The safetensors file for d (M x N)")
       .required("--output");
+  command("import", "Make records of ML Systems Lab's records and of llama-bench's JSON",
+          import_results)
+      .folders(kManyFolders, "PATH", "A file, or a folder of them")
+      .text("--output", &Arguments::output, "DIR",
+            "The folder for the records; results/imported, if not given")
+      .text("--device", &Arguments::device, "NAME", "In place of the name in the files");
   command("reparse", "Derive the metrics again from the raw data", reparse).folders(1);
 
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {

@@ -7,6 +7,7 @@
 
 #include "agent/protocol/descriptor.h"
 #include "analysis/formats/formats.h"
+#include "analysis/tables/decode_table.h"
 
 namespace labbench::cli {
 namespace {
@@ -18,13 +19,18 @@ struct Named {
 };
 
 using MakeTable = Table(std::span<const Entry>);
-constexpr std::array<Named<MakeTable>, 7> kTables{{{"main", nullptr},
-                                                   {"roofline", roofline_table},
-                                                   {"speedup", speedup_table},
-                                                   {"parity", parity_table},
-                                                   {"energy", energy_table},
-                                                   {"start", start_table},
-                                                   {"command", command_table}}};
+constexpr std::array<Named<MakeTable>, 12> kTables{{{"main", nullptr},
+                                                    {"roofline", roofline_table},
+                                                    {"speedup", speedup_table},
+                                                    {"parity", parity_table},
+                                                    {"energy", energy_table},
+                                                    {"start", start_table},
+                                                    {"command", command_table},
+                                                    {"llama.cpp", llama_table},
+                                                    {"latency", latency_table},
+                                                    {"onnxruntime", onnx_table},
+                                                    {"decode", nullptr},
+                                                    {"decode-runs", nullptr}}};
 
 using Format = std::string(const Table&);
 constexpr std::array<Named<Format>, 6> kFormats{{{"text", to_plain_text},
@@ -49,10 +55,16 @@ auto* function_named(const auto& list, const std::string& name) {
 std::vector<std::string> table_names() { return names_in(kTables); }
 std::vector<std::string> format_names() { return names_in(kFormats); }
 
-void print_table(const std::string& name, std::span<const Entry> entries,
-                 const std::string& format) {
+void print_table(const Arguments& arguments, std::span<const Entry> entries) {
+  const std::string& name = arguments.table;
+  const std::string& format = arguments.format;
+  if (name.starts_with("decode")) {
+    const std::vector<DecodeFit> fits = decode_fits(entries, arguments.fit == "all");
+    return print(name == "decode" ? decode_table(fits) : decode_runs_table(fits), format);
+  }
   if (name != "main") return print(function_named(kTables, name)(entries), format);
-  std::vector<Table> tables{roofline_table(entries), command_table(entries)};
+  std::vector<Table> tables{roofline_table(entries), command_table(entries), llama_table(entries),
+                            latency_table(entries), onnx_table(entries)};
   if (!is_for_programs(format)) {
     const auto those = [&](bool (*belongs)(const RunRecord&)) {
       std::vector<Entry> found;
@@ -67,9 +79,9 @@ void print_table(const std::string& name, std::span<const Entry> entries,
   }
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   if (tables.empty()) return print(roofline_table(entries), format);
-  if (is_for_programs(format) && tables.size() == 2) {
-    std::ranges::move(tables.back().rows, std::back_inserter(tables.front().rows));
-    tables.pop_back();
+  while (is_for_programs(format) && tables.size() > 1) {
+    std::ranges::move(tables[1].rows, std::back_inserter(tables.front().rows));
+    tables.erase(tables.begin() + 1);
   }
   for (const Table& table : tables) {
     if (&table != &tables.front()) write_all(STDOUT_FILENO, "\n");

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/tables/tables.h"
+#include "src/cli/commands.h"
 
 namespace labbench::cli {
 
@@ -12,8 +13,7 @@ std::vector<std::string> table_names();
 std::vector<std::string> format_names();
 
 // "main" is the table of each workload that has runs and, for people, those of energy and starts.
-void print_table(const std::string& name, std::span<const Entry> entries,
-                 const std::string& format);
+void print_table(const Arguments& arguments, std::span<const Entry> entries);
 
 bool is_for_programs(const std::string& format);
 

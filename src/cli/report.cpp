@@ -48,9 +48,8 @@ int print_records(const Arguments& arguments,
 }  // namespace
 
 int report(const Arguments& arguments) {
-  return print_records(arguments, [&](std::span<const Entry> entries) {
-    print_table(arguments.table, entries, arguments.format);
-  });
+  return print_records(arguments,
+                       [&](std::span<const Entry> entries) { print_table(arguments, entries); });
 }
 
 int export_rows(const Arguments& arguments) {

@@ -63,7 +63,7 @@ int run(const Arguments& arguments) {
       any_failed = true;
     }
   }
-  print_table(arguments.table, entries, arguments.format);
+  print_table(arguments, entries);
   say(fmt::format("{} ok, {} failed, {} unsupported; the records are in {}{}", counts[Status::ok],
                   counts[Status::failed], counts[Status::unsupported],
                   std::filesystem::proximate(plan.output).string(),

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "analysis/command_metrics.h"
+#include "src/sweep/names.h"
 #include "src/sweep/values.h"
 
 namespace labbench {
@@ -19,22 +20,6 @@ namespace fs = std::filesystem;
 using yaml::Node;
 
 constexpr std::size_t kMostItems = 100;
-
-// Axes and metrics become columns of an export, beside labbench's own.
-std::string read_column_name(const Node& key, std::set<std::string>& taken) {
-  const std::string& name = key.text;
-  const bool plain = std::ranges::all_of(name, [](unsigned char letter) {
-    return std::islower(letter) != 0 || std::isdigit(letter) != 0 || letter == '_';
-  });
-  if (!plain || name.empty() || name.size() > 40) {
-    key.refuse(in_quotes(name) + " must be up to 40 lower-case letters, digits and underscores");
-  }
-  if (is_reserved_name(name) || name.ends_with("_lo") || name.ends_with("_hi") ||
-      !taken.insert(name).second) {
-    key.refuse(in_quotes(name) + " already names another column; choose another name");
-  }
-  return name;
-}
 
 // The program gets the very text that was typed, so it is a number only if that is how one prints.
 Choice read_word(std::string_view text, const Definitions& /*unused*/) {

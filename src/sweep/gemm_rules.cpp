@@ -16,7 +16,6 @@ namespace labbench {
 namespace {
 
 constexpr std::int64_t kMostExtent = kernels::kMostExtent;
-constexpr std::int64_t kMostThreads = 1024;
 
 Choice read_shape(std::string_view text, const Definitions& /*unused*/) {
   const std::string typed = squeezed(text);
@@ -41,15 +40,6 @@ Choice read_pattern(std::string_view text, const Definitions& /*unused*/) {
   if (const auto pattern = parse_pattern(squeezed(text))) return {name_of(*pattern)};
   throw InputError(fmt::format("unknown pattern {}; {}", in_quotes(text),
                                suggestion(text, {"random", "2:4", "block:4x4", "rows"})));
-}
-
-Choice read_threads(std::string_view text, const Definitions& /*unused*/) {
-  if (squeezed(text) == "all") return {"all"};
-  try {
-    return {read_integer("threads", text, 1, kMostThreads)};
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}, or \"all\"", error.what()));
-  }
 }
 
 Choice read_isa(std::string_view text, const Definitions& /*unused*/) {

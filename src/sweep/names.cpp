@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <set>
 
+#include "analysis/command_metrics.h"
 #include "src/sweep/values.h"
 
 namespace labbench {
@@ -32,6 +35,21 @@ std::vector<std::pair<std::string, const yaml::Node*>> read_named_entries(
     entries.emplace_back(name, value.get());
   }
   return entries;
+}
+
+std::string read_column_name(const yaml::Node& key, std::set<std::string>& taken) {
+  const std::string& name = key.text;
+  const bool plain = std::ranges::all_of(name, [](unsigned char letter) {
+    return std::islower(letter) != 0 || std::isdigit(letter) != 0 || letter == '_';
+  });
+  if (!plain || name.empty() || name.size() > 40) {
+    key.refuse(in_quotes(name) + " must be up to 40 lower-case letters, digits and underscores");
+  }
+  if (is_reserved_name(name) || name.ends_with("_lo") || name.ends_with("_hi") ||
+      !taken.insert(name).second) {
+    key.refuse(in_quotes(name) + " already names another column; choose another name");
+  }
+  return name;
 }
 
 std::string folder_name(const std::string& name) {

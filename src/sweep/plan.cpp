@@ -9,6 +9,7 @@
 
 #include "agent/protocol/failure.h"
 #include "agent/protocol/gemm_spec.h"
+#include "agent/protocol/model_spec.h"
 #include "agent/protocol/sha256.h"
 #include "src/sweep/state_rules.h"
 
@@ -185,6 +186,10 @@ std::string run_id(const RunSpec& spec) {
     for (const InputFile& file : spec.command->files)
       text += fmt::format("file.{}={}\n", file.name, file.sha256);
   }
+  if (spec.model) {
+    for (const InputFile& file : spec.model->files) text += "model.file=" + file.sha256 + "\n";
+    if (spec.model->on_device) text += "model.on_device=" + *spec.model->on_device + "\n";
+  }
   return sha256(text).substr(0, 16);
 }
 
@@ -228,7 +233,9 @@ void add_roofs(Plan& plan) {
   std::vector<PlannedRun> roofs;
   std::vector<PlannedHeat> heats;
   for (PlannedRun& run : plan.runs) {
-    if (run.spec.workload != "gemm") continue;
+    if (run.spec.workload != "gemm" &&
+        (run.spec.workload != kLlamaWorkload || runs_model_on_gpu(run.spec)))
+      continue;
     RunSpec spec{.device = run.spec.device,
                  .workload = std::string(kRoofWorkload),
                  .limits = run.spec.limits};

@@ -34,7 +34,8 @@ struct Plan {
   std::string name;
   std::filesystem::path output;
   Shelf shelf;
-  std::map<std::string, std::filesystem::path> host_files;  // weights and models, by hash
+  // Weights by hash, and the folders of models by inputs_folder.
+  std::map<std::string, std::filesystem::path> host_files;
   std::vector<Device> devices;
   std::vector<PlannedRun> runs;
   std::vector<PlannedHeat> heats;  // in the order to measure them: roofs first, then by repeat

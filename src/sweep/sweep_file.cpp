@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "src/sweep/kernel_definitions.h"
+#include "src/sweep/models.h"
 #include "src/sweep/names.h"
 #include "src/sweep/sweep.h"
 #include "src/sweep/values.h"
@@ -19,9 +20,9 @@ constexpr std::size_t kMostSweeps = 10'000;
 void check_top_level(const Node& root) {
   if (root.kind == Node::Kind::null)
     root.refuse("the file is empty; `labbench init` writes a starter");
-  const std::vector<std::string> keys{"name",          "output",  "seed",     "roofs",
-                                      "devices",       "kernels", "defaults", "sweeps",
-                                      "reconnect_for", "sensors", "sample_hz"};
+  const std::vector<std::string> keys{"name",          "output",  "seed",      "roofs",
+                                      "devices",       "kernels", "defaults",  "sweeps",
+                                      "reconnect_for", "sensors", "sample_hz", "models"};
   Node checked{.kind = Node::Kind::map};
   for (const yaml::Member& member : root.map("a sweep file")) {
     const std::string& key = member.key->text;
@@ -61,10 +62,11 @@ Plan plan_from(const Node& root, const std::filesystem::path& file,
   });
 
   WeightFiles weights(folder);
+  Models models(root, folder, plan.devices);
   SweepContext context{root.find("defaults"),
                        &root,
                        plan.devices,
-                       {read_kernel_definitions(root, folder, plan.shelf), &weights}};
+                       {read_kernel_definitions(root, folder, plan.shelf), &weights, &models}};
   check_defaults(context);
 
   const Node* list = root.find("sweeps");
@@ -88,6 +90,7 @@ Plan plan_from(const Node& root, const std::filesystem::path& file,
   expand(sweeps, context.definitions, plan);
   if (plan.runs.empty()) list->refuse("there is nothing to run: `exclude` removes every run");
   plan.host_files = weights.paths();
+  plan.host_files.insert(models.folders().begin(), models.folders().end());
   if (with_roofs) add_roofs(plan);
   return plan;
 }

@@ -1,10 +1,12 @@
 #include "src/sweep/workload_rules.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "src/sweep/command_rules.h"
 #include "src/sweep/gemm_rules.h"
 #include "src/sweep/input_error.h"
+#include "src/sweep/model_rules.h"
 #include "src/sweep/state_rules.h"
 #include "src/sweep/values.h"
 
@@ -37,12 +39,23 @@ std::vector<Parameter> common_parameters(std::string_view default_max_time) {
   return parameters;
 }
 
+Choice read_threads(std::string_view text, const Definitions& /*unused*/) {
+  constexpr std::int64_t kMostThreads = 1024;
+  if (squeezed(text) == "all") return {"all"};
+  try {
+    return {read_integer("threads", text, 1, kMostThreads)};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}, or \"all\"", error.what()));
+  }
+}
+
 bool is_stopping_parameter(std::string_view name) {
   return name == "precision" || name == "max_time" || name == "rounds";
 }
 
 std::span<const WorkloadRules> workloads() {
-  static const std::vector<WorkloadRules> kAll{gemm_rules(), command_rules()};
+  static const std::vector<WorkloadRules> kAll{gemm_rules(), command_rules(), llama_rules(),
+                                               onnx_rules()};
   return kAll;
 }
 

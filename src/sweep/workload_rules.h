@@ -14,10 +14,13 @@
 
 namespace labbench {
 
+class Models;
+
 // The names that a sweep file defines for itself.
 struct Definitions {
   std::map<std::string, KernelDefinition> kernels;
   WeightFiles* weights = nullptr;
+  Models* models = nullptr;
 };
 
 // One value of an axis, and the labels that it gives to its runs.
@@ -77,6 +80,8 @@ struct WorkloadRules {
 // workload's parameters.
 std::vector<Parameter> common_parameters(std::string_view default_max_time);
 bool is_stopping_parameter(std::string_view name);
+// A number, or "all".
+Choice read_threads(std::string_view text, const Definitions& /*unused*/);
 
 // Those that a sweep can name.
 std::span<const WorkloadRules> workloads();

@@ -6,6 +6,8 @@
 #include <mutex>
 
 #include "agent/protocol/sha256.h"
+#include "agent/protocol/text.h"
+#include "agent/protocol/units.h"
 #include "src/transport/agents.h"
 #include "src/transport/remote_shell.h"
 
@@ -74,10 +76,10 @@ class Installer {
   void send_inputs(const Inputs& inputs) {
     std::map<std::string, std::string> sent;
     for (const auto& [sha256, source] : inputs.files) sent[sha256] = send(source, sha256, sha256);
-    for (const auto& [folder, files] : inputs.sets) {
-      for (const InputFile& file : files) {
+    for (const auto& [folder, set] : inputs.sets) {
+      for (const InputFile& file : set.files) {
         std::string& cached = sent[file.sha256];
-        if (cached.empty()) cached = send(device_.folder / file.name, file.sha256, file.sha256);
+        if (cached.empty()) cached = send(set.folder / file.name, file.sha256, file.sha256);
         const fs::path place = fs::path(folder) / file.name;
         require(fmt::format(
             R"(mkdir -p "$cache"/{0} && {{ [ {1} -ef "$cache"/{2} ] || ln -f {1} "$cache"/{2}; }})",
@@ -105,30 +107,61 @@ class Installer {
         .output.starts_with(sha256);
   }
 
+  // Makes `part` of the longest that a cut link left, and returns its size. One whose shell still
+  // lives is copied, as that may be writing to it.
+  std::uintmax_t take_over_part(const std::string& file, const std::string& part,
+                                std::uintmax_t bytes) {
+    const auto answer = shell_.run(fmt::format(R"sh(best= most=0; for one in {0}.part.*; do
+  [ -f "$one" ] && [ $(wc -c <"$one") -gt $most ] && best=$one most=$(wc -c <"$one"); done
+[ -n "$best" ] && {{ [ "$best" = {1} ] ||
+  if kill -0 "${{best##*.}}"; then cat "$best" >{1}; else mv -f "$best" {1}; fi; }} 2>/dev/null && wc -c <{1})sh",
+                                               file, part),
+                                   1 + static_cast<double>(bytes) / 1e8);
+    return answer.succeeded ? leading_number(trimmed(answer.output)).value_or(0) : 0;
+  }
+
   // Returns the shell word for the cached file.
   std::string send(const fs::path& source, const std::string& sha256, const std::string& name) {
     constexpr std::size_t kChunkBytes = std::size_t{512} << 10;
+    // Such a file is resumed, and the shell hashes it once. The agent checks it before any use.
+    constexpr std::uintmax_t kLargeBytes = 32 * kChunkBytes;
     std::string file = "\"$cache\"/files/" + name;
     const std::uintmax_t bytes = fs::file_size(source);
-    if (has_hash(file, sha256, bytes)) return file;
+    const std::string note = bytes < kLargeBytes ? ":" : ": >" + file + ".checked";
+    if (bytes >= kLargeBytes &&
+        shell_
+            .run(fmt::format("[ -f {0} ] && [ -f {0}.checked ] && ! [ {0} -nt {0}.checked ]", file))
+            .succeeded)
+      return file;
+    if (has_hash(file, sha256, bytes)) {
+      require(note);
+      return file;
+    }
 
     const std::string part = file + ".part.$$";
+    const std::uintmax_t there = bytes < kLargeBytes ? 0 : take_over_part(file, part, bytes);
+    require(there == 0 ? "printf '' >" + part : "touch " + part);
     // What cut links left, long enough ago that no other host is writing it.
-    shell_.run(R"(find "$cache"/files -name '*.part.*' -mmin +60 -exec rm -f {} +)");
-    require("printf '' >" + part);
+    shell_.run(R"(find "$cache"/files -name '*.part.*' -mmin +1440 -exec rm -f {} +)");
+    if (bytes >= kLargeBytes) {
+      watcher_.note(fmt::format("sending {}, {}{}", source.filename().string(),
+                                bytes_text(static_cast<double>(bytes - there)),
+                                there > 0 ? " more" : ""));
+    }
     std::ifstream input(source, std::ios::binary);
-    std::string chunk(bytes > 32 * kChunkBytes ? 16 * kChunkBytes : kChunkBytes, '\0');
+    input.seekg(static_cast<std::streamoff>(there));
+    std::string chunk(bytes >= kLargeBytes ? 16 * kChunkBytes : kChunkBytes, '\0');
     while (input.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
       if (in_own_pod_) shell_.run(fmt::format("echo >{}", kPodLease));
       shell_.append(part, {chunk.data(), static_cast<std::size_t>(input.gcount())});
     }
     if (!has_hash(part, sha256, bytes)) {
-      shell_.run("rm -f " + part);
+      shell_.run("rm -f " + (there > 0 ? file + ".part.*" : part));
       if (file_sha256(source) != sha256)
         throw Refused(source.string() + " changed while the campaign ran; run it again");
       throw LinkLost(source.filename().string() + " was damaged on its way to the device");
     }
-    require(fmt::format("chmod 500 {0} && mv -f {0} {1}", part, file));
+    require(fmt::format("chmod 500 {0} && mv -f {0} {1} && {2}", part, file, note));
     return file;
   }
 

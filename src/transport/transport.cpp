@@ -10,6 +10,12 @@
 namespace labbench {
 namespace {
 
+HostFiles in_place(const Inputs& inputs) {
+  HostFiles files = inputs.files;
+  for (const auto& [key, set] : inputs.sets) files[key] = set.folder / ".";
+  return files;
+}
+
 class LocalTransport final : public Transport {
  public:
   explicit LocalTransport(const Device& device) : device_(device) {}
@@ -22,7 +28,7 @@ class LocalTransport final : public Transport {
             : agent_file({LABBENCH_ARCH, device_.agent == "static" ? "static" : "dynamic"});
     return {.stream = std::make_unique<Subprocess>(std::vector<std::string>{agent, "serve"},
                                                    device_.folder),
-            .files_in_place = inputs.files};
+            .files_in_place = in_place(inputs)};
   }
 
  private:

@@ -39,7 +39,11 @@ struct Connection {
 
 // What a device's runs need of the host.
 struct Inputs {
-  std::map<std::string, std::vector<InputFile>> sets;  // by inputs_folder
+  struct Set {
+    std::filesystem::path folder;
+    std::vector<InputFile> files;
+  };
+  std::map<std::string, Set> sets;  // by inputs_folder
   HostFiles files;
 };
 

@@ -1,6 +1,5 @@
 #include "agent/workloads/command/command.h"
 
-#include <cstring>
 #include <filesystem>
 #include <limits>
 
@@ -76,31 +75,14 @@ class CommandRunner final : public Runner {
     Worker worker(bench_, "command", {});
     const auto end = json::parse<ProgramEnd>(worker.ask(
         json::print(Invoke{folder(), program(), command_, cpus_}), timeout_s_, "the program"));
-    const std::string name = command_.argv.front();
-    if (end.start_error != 0) {
-      throw RunFailure(Reason::unsupported,
-                       "cannot execute " + name + ": " + std::strerror(end.start_error) +
-                           "; is it built for this device, or a script with a #! line?");
-    }
-    if (end.signal != 0 || end.exit_status != 0) {
-      Failure failure = worker.failure_of(name, {end.exit_status, end.signal}, Reason::error);
-      throw RunFailure(failure.reason,
-                       failure.detail + (end.complaints.empty() ? "" : ": " + end.complaints));
-    }
+    worker.require_success(command_.argv.front(), end);
     if (static_cast<double>(end.wall_ns) * 1e-9 > timeout_s_)
       fail_as_overdue("the program", timeout_s_);
     round.turns.push_back({bench_.on_heat_clock(end.start_ns), 1, end.wall_ns});
     round.invocation = end.invocation;
   }
 
-  Stretch work_for(double seconds) override {
-    Round round;
-    const auto start = Clock::now();
-    do {
-      take_turn(0, round);
-    } while (seconds_since(start) < seconds);
-    return {{round.turns.front().start_ns, std::ssize(round.turns), nanoseconds_since(start)}};
-  }
+  Stretch work_for(double seconds) override { return repeat_turns(seconds); }
 
   void finish(Round& /*round*/) override {}
   void release() override {}

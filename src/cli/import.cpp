@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "analysis/compare/sides.h"
+#include "analysis/imports.h"
+#include "analysis/tables/cells.h"
+#include "src/campaign/progress.h"
+#include "src/campaign/store.h"
+#include "src/campaign/stored_campaign.h"
+#include "src/cli/commands.h"
+#include "src/sweep/values.h"
+
+namespace labbench::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t kMostFileBytes = 64 << 20;
+
+// Each with the name that its records give it, which leaves out the folders above the argument.
+std::map<fs::path, std::string> files_of(const std::vector<std::string>& arguments,
+                                         const fs::path& output) {
+  std::map<fs::path, std::string> files;
+  for (const std::string& argument : arguments) {
+    if (!fs::exists(argument)) throw InputError("there is no file or folder " + argument);
+    const fs::path path = fs::canonical(argument);
+    if (!fs::is_directory(path)) files[path] = path.filename();
+    for (auto entry = fs::is_directory(path) ? fs::recursive_directory_iterator(path)
+                                             : fs::recursive_directory_iterator();
+         entry != end(entry); ++entry) {
+      const fs::path& file = entry->path();
+      const std::string kind = lower_case(file.extension().string());
+      if (file.filename().string().starts_with('.') || file == output) {
+        entry.disable_recursion_pending();
+      } else if ((kind == ".json" || kind == ".jsonl") && file.filename() != "index.jsonl") {
+        files[file] = file.lexically_relative(path.parent_path());
+      }
+    }
+  }
+  if (files.empty()) throw InputError("there is no .json or .jsonl file there");
+  return files;
+}
+
+std::vector<RunRecord> read_records(const fs::path& file, const std::string& name,
+                                    const std::string& device) {
+  try {
+    if (fs::file_size(file) > kMostFileBytes) throw std::runtime_error("it is larger than 64 MiB");
+    const std::ifstream input(file, std::ios::binary);
+    if (!input) throw_errno("cannot open it");
+    std::ostringstream text;
+    text << input.rdbuf();
+    std::vector<RunRecord> records = import_records(text.str(), name);
+    for (RunRecord& record : records) {
+      record.spec.device =
+          read_name("a device's name", device.empty() ? record.spec.device : device);
+      record.spec.id = sha256(record.spec.device + record.spec.id).substr(0, 16);
+    }
+    return records;
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("cannot import {}: {}", file.string(), error.what()));
+  }
+}
+
+}  // namespace
+
+int import_results(const Arguments& arguments) {
+  const ResultsFolder folder(arguments.output.empty() ? "results/imported" : arguments.output);
+  if (fs::exists(folder.own("plan"))) {
+    throw InputError(folder.root().string() +
+                     " is a campaign's folder; import into another, and report on both");
+  }
+  std::vector<RunRecord> records;
+  for (const auto& [file, name] :
+       files_of(arguments.folders, fs::weakly_canonical(fs::absolute(folder.root()))))
+    std::ranges::move(read_records(file, name, arguments.device), std::back_inserter(records));
+
+  Store store(folder);
+  std::set<std::string> ids;
+  // Runs with the same parameters are repeats, and so never look alike.
+  std::map<std::string, std::int64_t> repeats;
+  if (!folder.all_runs().empty()) {
+    for (const RunRecord& record : load_campaign(folder.root()).records) {
+      ids.insert(record.spec.id);
+      std::int64_t& last = repeats[match_key(record.spec, {})];
+      last = std::max(last, record.spec.repeat);
+    }
+  }
+  std::map<std::string, std::vector<StoredRecord>> by_device;
+  std::size_t added = 0;
+  for (RunRecord& record : records) {
+    if (!ids.insert(record.spec.id).second) continue;
+    record.spec.repeat = ++repeats[match_key(record.spec, {})];
+    by_device[record.spec.device].push_back({&record, true});
+    ++added;
+  }
+  for (const auto& [device, own] : by_device) store.land(own);
+  say(fmt::format(
+      "{} imported into {}{}", counted(added, "record"), folder.root().string(),
+      added == records.size() ? "" : fmt::format("; {} there already", records.size() - added)));
+  return kDone;
+}
+
+}  // namespace labbench::cli

@@ -1,0 +1,103 @@
+#include <cmath>
+
+#include "tests/end_to_end/workspace.h"
+#include "tests/support/recordings.h"
+
+namespace labbench::test {
+namespace {
+
+class Import : public Workspace {
+ protected:
+  static std::string test_of(const std::string& model, int bytes, int threads,
+                             const std::string& samples) {
+    return R"({"model_filename": "C:\\m\\)" + model + R"(.gguf", "model_size": )" +
+           std::to_string(bytes) + R"(, "n_threads": )" + std::to_string(threads) +
+           R"(, "n_prompt": 0, "n_gen": 10, "n_gpu_layers": 99, "gpu_info": "", "avg_ts": 1, "stddev_ns": 0, "samples_ns": [)" +
+           samples + "]}";
+  }
+};
+
+TEST_F(Import, TheFitIsThroughTheOriginOverEachModelsFastestRun) {
+  folder.write("a.json", "[" + test_of("a", 100'000'000, 1, "200000000") + ",\n" +
+                             test_of("a", 100'000'000, 2, "100000000") + ",\n" +
+                             test_of("b", 200'000'000, 2, "250000000") + ",\n");
+  output_of("labbench import a.json --device desk --output out");
+  const Fields fit = rows_of("labbench report out --table decode").at(0);
+  EXPECT_NEAR(fit.number("bandwidth_gbps"), 9.6, 1e-9);
+  EXPECT_NEAR(fit.number("bandwidth_hi_gbps"), 9.6 + 12.7062 * 0.8, 1e-3);
+  EXPECT_NEAR(fit.number("r2"), 1 - 80.0 / 1800, 1e-9);
+  const std::vector<Fields> runs = rows_of("labbench report out --table decode-runs");
+  ASSERT_EQ(runs.size(), 2);
+  EXPECT_EQ(fit.text("runs"), runs[0].text("id") + " " + runs[1].text("id"));
+  EXPECT_NEAR(runs[1].number("residual_tps"), -8, 1e-9);
+  EXPECT_EQ(runs[1].text("model"), "b");
+  EXPECT_EQ(runs[1].integer("gpu_layers"), 0);
+  EXPECT_EQ(rows_of("labbench report out --table decode --fit all").at(0).integer("points"), 3);
+  EXPECT_EQ(rows_of("labbench compare out --by model --baseline a --metric decode_tps")
+                .at(0)
+                .text("verdict"),
+            "unresolved");
+}
+
+TEST_F(Import, AFileCountsOnceHoweverItWasSavedAndABadOneImportsNothing) {
+  const std::string test = test_of("a", 1000, 1, "100, 400");
+  folder.write("in/a.json", "[\n" + test + "\n]\n");
+  folder.write("in/b.JSONL", "\xEF\xBB\xBF\r\n" + test + "\r\n");
+  folder.write("in/cut.json", test.substr(0, 50));
+  const Finished refused = sh("labbench import in --output out");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_TRUE(contains(refused.err, "cut.json: test 1"));
+  EXPECT_TRUE(contains(sh("rm in/cut.json; test ! -e out && labbench import in --output out").err,
+                       "1 record imported"));
+  EXPECT_TRUE(contains(sh("labbench import in --output out").err, "0 records imported"));
+  const Fields row = exported().at("llama.cpp");
+  EXPECT_NEAR(row.number("decode_tps"), 5e7, 1);
+  EXPECT_EQ(row.text("imported_from"), "llama-bench");
+  EXPECT_TRUE(contains(sh("labbench reparse out").err, "0 of 1 records changed"));
+}
+
+TEST_F(Import, ABatchThatTheInputDidNotHaveIsAFailure) {
+  folder.write(
+      "a.json",
+      R"({"lab_version": "0.1.0", "status": "ok", "device": {"device_id": "../pi"}, "backend": {"name": "onnxruntime"},
+    "workload": {"model": "m", "batch_size": 64, "input_shape": [1, 3]}, "metrics": {"throughput_ips": 6400}})");
+  output_of("labbench import a.json --output out && test ! -e pi");
+  EXPECT_EQ(exported().at("onnxruntime").text("status"), "failed");
+}
+
+TEST_F(Import, EveryRecordedVersionOfLlamaBenchIsRead) {
+  SKIP_WITHOUT_RECORDINGS();
+  output_of(R"(labbench import "$LABBENCH_TEST_DATA"/devices/llama-bench-*.json --output out)");
+  EXPECT_EQ(
+      std::to_string(rows_of("labbench export out --where status=ok").size()) + "\n",
+      output_of(R"(cat "$LABBENCH_TEST_DATA"/devices/llama-bench-*.json | grep -c samples_ns)"));
+  const Fields old =
+      rows_of("labbench export out --where gpu_layers=99 --where prompt_tokens=512").at(0);
+  EXPECT_NEAR(old.number("prefill_tps"), 2410.95, 0.01);
+  EXPECT_TRUE(contains(old.text("runtime"), "RTX 3090 Ti"));
+  // The tool's own deviation for this test is 14 ms.
+  const Fields slow = rows_of("labbench export out --where model=Qwen3-1.7B-Q4_K_M").at(0);
+  EXPECT_NEAR(slow.number("time_hi_s") - slow.number("time_s"), 4.3027 * 0.014019 / std::sqrt(3),
+              1e-4);
+}
+
+TEST_F(Import, ThePublishedFitsAreReproduced) {
+  SKIP_WITHOUT_RECORDINGS();
+  output_of(R"(labbench import "$LABBENCH_TEST_DATA"/ml-systems-lab --output out)");
+  const std::vector<Fields> fits = rows_of("labbench report out --table decode");
+  ASSERT_EQ(fits.size(), 3);
+  for (const auto& [at, gbps, half_width, r2] :
+       {std::tuple{0, 35.726, 2.56, 0.980}, {1, 10.516, 0.35, 0.987}, {2, 10.692, 0.44, 0.980}}) {
+    EXPECT_NEAR(fits[at].number("bandwidth_gbps"), gbps, 0.002);
+    EXPECT_NEAR(fits[at].number("bandwidth_hi_gbps") - gbps, half_width, 0.006);
+    EXPECT_NEAR(fits[at].number("r2"), r2, 0.0006);
+    EXPECT_EQ(fits[at].integer("points"), 7);
+    EXPECT_EQ(fits[at].text("bytes_counted"), at == 1 ? "tensor" : "file");
+  }
+  for (const Fields& row : rows_of("labbench export out")) EXPECT_FALSE(row.has("energy_j"));
+  for (const char* table : {"main", "energy", "start", "speedup"})
+    output_of(std::string("labbench report out --table ") + table);
+}
+
+}  // namespace
+}  // namespace labbench::test
