@@ -32,6 +32,8 @@ if(LABBENCH_HOST)
   find_package(fmt CONFIG REQUIRED)
   find_package(libssh CONFIG REQUIRED)
   find_package(PkgConfig REQUIRED)
+  # Its CMake package would also ask for curl and for civetweb's own server program.
+  pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
   pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
   find_package(yaml-cpp CONFIG REQUIRED)
 endif()

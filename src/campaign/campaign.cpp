@@ -7,11 +7,11 @@
 
 namespace labbench {
 
-CampaignResult run_campaign(const Plan& plan, ResumeOptions options) {
-  Progress progress;
-  Ledger ledger(plan, progress);
+CampaignResult run_campaign(const Plan& plan, ResumeOptions options, Board* board) {
+  Progress progress(board);
+  Ledger ledger(plan, progress, board);
   Scheduler scheduler({});
-  CampaignState campaign{options, ledger, scheduler, progress};
+  CampaignState campaign{options, ledger, scheduler, progress, board};
   std::deque<DeviceWork> devices;
   std::deque<Lane> lanes;
   for (const Device& device : plan.devices) {

@@ -31,6 +31,10 @@ void Lane::note(const std::string& text) {
   campaign_.progress.note(work_.device.name + ": " + text);
 }
 
+void Lane::post(Board::LinkEvent event) const {
+  if (campaign_.board != nullptr) campaign_.board->post_link(work_.number, event);
+}
+
 void Lane::tick() {
   throw_if_interrupted();
   campaign_.progress.tick();
@@ -58,6 +62,7 @@ void Lane::run() {
   }
   campaign_.scheduler.disconnected(number_);
   if (--work_.lanes_left == 0) give_up();
+  if (link_) post(Board::LinkEvent::closed);
 }
 
 bool Lane::reconnect() {
@@ -77,6 +82,7 @@ bool Lane::keep_connecting() {
     try {
       tick();
       connect();
+      post(Board::LinkEvent::opened);
       if (std::exchange(has_connected_, true)) note("connected again");
       return true;
     } catch (const LinkLost& lost) {
@@ -175,6 +181,7 @@ void Lane::measure(const std::vector<std::size_t>& runs, std::size_t new_runs,
 }
 
 void Lane::lose_link(const LinkLost& lost, const std::optional<Task>& task) {
+  post(Board::LinkEvent::lost);
   const std::string complaints = link_->take_complaints();
   const Failure plain{Reason::transport, fmt::format("lost the agent: {}{}{}", lost.what(),
                                                      complaints.empty() ? "" : ": ", complaints)};
@@ -202,6 +209,7 @@ void Lane::give_up() {
   if (!work_.works) {
     const ResumeOptions& options = campaign_.options;
     if (options.fresh || options.refresh) campaign_.left_work_undone = true;
+    post(Board::LinkEvent::given_up);
     return campaign_.ledger.enter_unreached(work_.runs, failure);
   }
   std::vector<std::size_t> runs;
@@ -210,7 +218,9 @@ void Lane::give_up() {
     runs.insert(runs.end(), heat.measured.begin(), heat.measured.end());
     campaign_.progress.drop_heat(estimate_heat(work_.plan, heat.contestants()));
     campaign_.left_work_undone = true;
+    post(Board::LinkEvent::given_up);
   }
+  post(Board::LinkEvent::finished);
   campaign_.ledger.enter_unreached(runs, failure);
 }
 

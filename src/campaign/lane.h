@@ -7,6 +7,7 @@
 #include "src/campaign/device_work.h"
 #include "src/campaign/ledger.h"
 #include "src/campaign/scheduler.h"
+#include "src/monitor/board.h"
 
 namespace labbench {
 
@@ -16,6 +17,7 @@ struct CampaignState {
   Ledger& ledger;
   Scheduler& scheduler;
   Progress& progress;
+  Board* board = nullptr;
   std::atomic<bool> left_work_undone = false;
 };
 
@@ -39,6 +41,7 @@ class Lane {
   void lose_link(const LinkLost& lost, const std::optional<Task>& task);
   void give_up();
   void note(const std::string& text);
+  void post(Board::LinkEvent event) const;
   void tick();
 
   CampaignState& campaign_;

@@ -12,6 +12,7 @@
 #include "analysis/roofline.h"
 #include "analysis/tables/run_rows.h"
 #include "src/campaign/interrupt.h"
+#include "src/monitor/board.h"
 
 namespace labbench {
 namespace {
@@ -35,18 +36,25 @@ bool is_ok(const std::optional<RunRecord>& record) {
 
 }  // namespace
 
-Ledger::Ledger(const Plan& plan, Progress& progress)
+Ledger::Ledger(const Plan& plan, Progress& progress, Board* board)
     : plan_(plan),
       progress_(progress),
+      board_(board),
       store_(ResultsFolder(plan.output)),
       records_(plan.runs.size()) {
   for (const PlannedHeat& heat : plan.heats) {
     throw_if_interrupted();
-    for (const std::size_t run : heat)
+    for (const std::size_t run : heat) {
       records_[run] = read_unless_damaged(store_, plan.runs[run].spec);
+      post(run);
+    }
   }
   store_.keep_builds(plan.shelf);
   store_.write_plan(plan);
+}
+
+void Ledger::post(std::size_t run) const {
+  if (board_ != nullptr) board_->post_record(run, records_[run]);
 }
 
 std::vector<HeatWork> Ledger::remaining_work(const std::vector<const PlannedHeat*>& heats,
@@ -63,6 +71,7 @@ std::vector<HeatWork> Ledger::remaining_work(const std::vector<const PlannedHeat
       if (is_stale_roof || (options.fresh && planned.selected)) {
         store_.move_aside(planned.spec);
         records_[run].reset();
+        post(run);
       }
       if (!is_ok(records_[run]) || planned.spec.workload == kRoofWorkload) continue;
       const auto names = differences(records_[run]->environment.value(), device.environment);
@@ -100,6 +109,8 @@ void Ledger::enter(std::vector<Outcome> outcomes, const DeviceState* device) {
   const std::lock_guard lock(mutex_);
   std::vector<StoredRecord> changed;
   std::vector<std::string> troubles;
+  std::vector<std::size_t> started;
+  std::vector<std::size_t> measured;
   for (Outcome& outcome : outcomes) {
     const std::optional<RunRecord>& stored = records_[outcome.run];
     const std::optional<Failure> failure = outcome.failure;
@@ -109,10 +120,15 @@ void Ledger::enter(std::vector<Outcome> outcomes, const DeviceState* device) {
     // One wrong answer discredits the earlier ones too.
     const bool extends =
         outcome.joins && is_ok(stored) && !(failure && failure->reason == Reason::wrong_result);
+    // An extended record keeps its metrics, and those tell of an earlier heat.
+    if (!extends) started.push_back(outcome.run);
+    if (!extends && outcome.measurement) measured.push_back(outcome.run);
     changed.push_back(extends ? extend_record(std::move(outcome), *device)
                               : start_record(std::move(outcome), device));
   }
   store_.land(changed);
+  for (const std::size_t run : started) post(run);
+  if (board_ != nullptr) board_->post_readings(measured, records_);
   for (const std::string& trouble : troubles) progress_.note(trouble);
 }
 

@@ -23,7 +23,7 @@ struct Outcome {
 class Ledger {
  public:
   // Takes the folder's lock, and reads what is there.
-  Ledger(const Plan& plan, Progress& progress);
+  Ledger(const Plan& plan, Progress& progress, Board* board = nullptr);
 
   std::vector<HeatWork> remaining_work(const std::vector<const PlannedHeat*>& heats,
                                        const DeviceState& device, ResumeOptions options);
@@ -45,9 +45,11 @@ class Ledger {
                                              const Environment& environment) const;
   StoredRecord start_record(Outcome outcome, const DeviceState* device);
   StoredRecord extend_record(Outcome outcome, const DeviceState& device);
+  void post(std::size_t run) const;
 
   const Plan& plan_;
   Progress& progress_;
+  Board* board_;
   std::mutex mutex_;
   Store store_;
   Records records_;

@@ -12,6 +12,7 @@
 #include "agent/protocol/units.h"
 #include "analysis/formats/formats.h"
 #include "analysis/tables/cells.h"
+#include "src/monitor/board.h"
 
 namespace labbench {
 namespace {
@@ -33,18 +34,27 @@ int terminal_width() {
 // A log that cannot be written is no reason to stop measuring.
 void say(std::string_view line) { write_all(STDERR_FILENO, printable(std::string(line)) + "\n"); }
 
-Progress::Progress() : live_(is_terminal()) {}
+Progress::Progress(Board* board) : board_(board), live_(is_terminal()) {}
+
+void Progress::post() const {
+  if (board_ == nullptr) return;
+  Board::Heats heats{heats_, heats_done_, std::nullopt};
+  if (began_) heats.seconds_left = heats_done_ == heats_ ? 0 : seconds_left();
+  board_->post_heats(heats);
+}
 
 void Progress::expect_heat(const HeatEstimate& estimate) {
   const std::lock_guard lock(mutex_);
   ++heats_;
   expected_s_ += estimate.seconds;
+  post();
 }
 
 void Progress::drop_heat(const HeatEstimate& estimate) {
   const std::lock_guard lock(mutex_);
   --heats_;
   expected_s_ -= estimate.seconds;
+  post();
 }
 
 std::string Progress::Running::state() const {
@@ -104,12 +114,14 @@ void HeatProgress::show_rounds(std::size_t rounds, std::optional<double> precisi
   const std::lock_guard lock(campaign_.mutex_);
   heat_->rounds = rounds;
   heat_->precision = precision;
+  campaign_.post();
 }
 
 void HeatProgress::finish() {
   const std::lock_guard lock(campaign_.mutex_);
   campaign_.expected_done_s_ += std::exchange(heat_->estimate, {}).seconds;
   const bool is_last = ++campaign_.heats_done_ == campaign_.heats_;
+  campaign_.post();
   campaign_.erase_live_line();
   say(fmt::format(
       "[{}/{}] {}: {}, {}{}", campaign_.heats_done_, campaign_.heats_, heat_->title, heat_->state(),

@@ -12,6 +12,8 @@
 
 namespace labbench {
 
+class Board;
+
 // A line on standard error.
 void say(std::string_view line);
 
@@ -19,7 +21,7 @@ void say(std::string_view line);
 // terminal, a live line below them. Any thread can use it.
 class Progress {
  public:
-  Progress();
+  explicit Progress(Board* board = nullptr);
   ~Progress() { erase_live_line(); }
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -46,7 +48,9 @@ class Progress {
 
   [[nodiscard]] double seconds_left() const;
   void erase_live_line();
+  void post() const;
 
+  Board* board_;
   std::mutex mutex_;
   bool live_;
   bool line_shown_ = false;

@@ -12,6 +12,8 @@
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
+#include "src/monitor/exporter.h"
+#include "src/sweep/input_error.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/sweep_file.h"
 
@@ -19,9 +21,17 @@ namespace labbench::cli {
 namespace {
 
 CampaignResult run_resumably(const Plan& plan, const Arguments& arguments) {
+  std::optional<Exporter> exporter;
+  if (!arguments.metrics_port.empty()) {
+    exporter.emplace(plan, arguments.metrics_address, arguments.metrics_port);
+    say("metrics are at " + exporter->url());
+  } else if (arguments.metrics_address != Arguments().metrics_address) {
+    throw InputError("--metrics-address does nothing alone; add --metrics-port");
+  }
   const std::string_view advice = arguments.fresh ? "run again, without --fresh," : "run again";
   try {
-    return run_campaign(plan, {arguments.retry_failed, arguments.refresh, arguments.fresh});
+    return run_campaign(plan, {arguments.retry_failed, arguments.refresh, arguments.fresh},
+                        exporter ? &exporter->board() : nullptr);
   } catch (const Interrupted&) {
     say(fmt::format("interrupted; every finished heat is stored, so {} to go on", advice));
     throw;
