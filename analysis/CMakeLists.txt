@@ -10,10 +10,16 @@ add_library(labbench_analysis STATIC
   decode_fit.cpp
   energy.cpp
   environment_change.cpp
+  figures/figures.cpp
+  figures/gnuplot.cpp
   formats/csv.cpp
+  formats/gbench.cpp
   formats/grid.cpp
+  formats/html.cpp
   formats/json.cpp
   formats/latex.cpp
+  formats/latex_text.cpp
+  formats/macros.cpp
   formats/markdown.cpp
   formats/text.cpp
   gemm_metrics.cpp
@@ -30,11 +36,15 @@ add_library(labbench_analysis STATIC
   tables/command_table.cpp
   tables/comparison_table.cpp
   tables/decode_table.cpp
+  tables/devices_table.cpp
   tables/energy_table.cpp
   tables/model_tables.cpp
   tables/parity_table.cpp
+  tables/pivot.cpp
+  tables/reproduction_table.cpp
   tables/roofline_table.cpp
   tables/run_rows.cpp
+  tables/scaling_table.cpp
   tables/speedup_table.cpp
   tables/start_table.cpp
   traces.cpp)

@@ -118,7 +118,7 @@ bool is_reserved_name(std::string_view name) {
       "sustain start idle before first_call_s first_call_lo_s first_call_hi_s power_w idle_power_w "
       "temperature_c clock_mhz gpu_temperature_c gpu_clock_mhz foreign_load_cores sampling_share "
       "sustain_s sustained_slowdown steady_temperature_c baseline metric speedup verdict method "
-      "units p_value q_value";
+      "units p_value q_value build";
   return std::ranges::count(split(kNames, ' '), name) > 0 || name.starts_with("energy_") ||
          name.starts_with("net_energy_");
 }

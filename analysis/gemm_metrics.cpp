@@ -41,12 +41,6 @@ void derive_error(RunRecord& record, std::string_view name, double error, double
   }
 }
 
-// A GPU multiplies narrow activations on its tensor cores.
-std::string arithmetic_format(const RunSpec& spec, const GemmFacts& facts) {
-  if (!is_on_gpu(spec)) return "fp32";
-  return facts.activation_format == kernels::kTensorE4m3 ? "e4m3" : facts.activation_format;
-}
-
 GpuCalls gpu_calls_in(const Measurement& measurement) {
   GpuCalls total;
   for (const Round& round : measurement.rounds) total.add(round.gpu_calls.value_or(GpuCalls{}));
@@ -74,6 +68,11 @@ void derive_gpu_metrics(RunRecord& record, const GemmFacts& facts) {
 }
 
 }  // namespace
+
+std::string arithmetic_format(const RunSpec& spec, const GemmFacts& facts) {
+  if (!is_on_gpu(spec)) return "fp32";
+  return facts.activation_format == kernels::kTensorE4m3 ? "e4m3" : facts.activation_format;
+}
 
 void derive_gemm_metrics(RunRecord& record) {
   const GemmSpec spec(record.spec);

@@ -13,4 +13,7 @@ void derive_gemm_metrics(RunRecord& record);
 void add_gemm_warnings(const RunSpec& spec, const GemmFacts& facts, const Measurement& measurement,
                        std::vector<std::string>& warnings);
 
+// A GPU multiplies narrow activations on its tensor cores.
+std::string arithmetic_format(const RunSpec& spec, const GemmFacts& facts);
+
 }  // namespace labbench

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <set>
 
 #include "agent/protocol/json.h"
@@ -21,10 +23,24 @@ constexpr std::string_view kBench = "llama-bench";
 
 using Renaming = std::pair<const char*, const char*>;
 
-// A path of any system.
-std::string model_name(const std::string& path) {
-  const std::string name = path.substr(path.find_last_of("/\\") + 1);
-  return name.ends_with(".gguf") ? name.substr(0, name.size() - 5) : name;
+// Of a path of any system. A name that says nothing keeps its folder.
+std::string model_name(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  const std::filesystem::path file(path);
+  const std::string name = file.extension() == ".gguf" ? file.stem() : file.filename();
+  return name == "model" || name.starts_with("ggml-model")
+             ? (file.parent_path().filename() / name).string()
+             : name;
+}
+
+std::string setup_of(const LlamaTest& test) {
+  std::string text;
+  for (const auto& [name, value] : test.fields) {
+    if (!name.starts_with("n_") && !name.starts_with("test") && !name.starts_with("type_") &&
+        name != "flash_attn")
+      text += name + "=" + to_text(value) + "\n";
+  }
+  return sha256(text);
 }
 
 void derive_from_test(const LlamaTest& test, RunRecord& record) {
@@ -50,8 +66,13 @@ std::string other_settings(const LlamaTest& test, const std::set<std::string>& v
       "test_time cpu_info";
   std::string text;
   for (const auto& [name, value] : test.fields) {
+    constexpr std::string_view kUsual =
+        " cpu_mask=0x0 cpu_strict=0 poll=50 no_kv_offload=0 n_cpu_moe=0 use_mmap=1 embeddings=0 ";
+    const bool is_unusual =
+        kUsual.find(" " + name + "=") != std::string::npos &&
+        kUsual.find(" " + name + "=" + to_text(value) + " ") == std::string::npos;
     const bool differs =
-        name == "type_v" ? !test.fields.is("type_k", value) : varying.contains(name);
+        name == "type_v" ? !test.fields.is("type_k", value) : is_unusual || varying.contains(name);
     if (differs && !name.starts_with("model_") && std::ranges::count(split(kKnown, ' '), name) == 0)
       text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, to_text(value));
   }
@@ -72,11 +93,12 @@ std::vector<RunRecord> from_bench(const std::string& text) {
   for (const LlamaTest& test : tests) {
     const Fields& fields = test.fields;
     const std::string cpu(trimmed(fields.has("cpu_info") ? fields.text("cpu_info") : ""));
-    RunRecord& record = records.emplace_back(
-        RunRecord{.spec = {.device = cpu.empty() ? "unknown" : cpu.substr(0, 80),
-                           .workload = std::string(kLlamaWorkload)},
-                  .environment = Environment{.cpu_model = cpu},
-                  .origin = Origin{.format = std::string(kBench), .text = test.text}});
+    RunRecord& record = records.emplace_back(RunRecord{
+        .spec = {.device = cpu.empty() ? "unknown" : cpu.substr(0, 80),
+                 .workload = std::string(kLlamaWorkload)},
+        .environment = Environment{.cpu_model = cpu},
+        .origin =
+            Origin{.format = std::string(kBench), .text = test.text, .setup = setup_of(test)}});
     Fields& parameters = record.spec.parameters;
     parameters.set("model", model_name(fields.text("model_filename")));
     parameters.set("mode", "throughput");
@@ -174,7 +196,9 @@ void derive_from_lab(const Json& lab, RunRecord& record) {
   const auto take = [&](const Json& from, std::initializer_list<Renaming> names, double scale) {
     for (const auto& [theirs, ours] : names) {
       const Json& value = part(from, theirs);
-      if (value.is_number() && value > 0) metrics.set(ours, value.get<double>() * scale);
+      if (!value.is_null() && !value.is_number())
+        throw std::runtime_error(std::string(theirs) + " is not a number");
+      if (value > 0) metrics.set(ours, value.get<double>() * scale);
     }
   };
   take(part(lab, "metrics"),

@@ -88,12 +88,15 @@ struct Origin {
   std::string file;
   std::string sha256;  // of that
   std::string text;    // the part of it that is this run
+  std::optional<std::string>
+      setup;  // a hash of the build, model and settings that no parameter shows
 
   void members(auto&& visit) {
     visit("format", format);
     visit("file", file);
     visit("sha256", sha256);
     visit("text", text);
+    visit("setup", setup);
   }
 };
 

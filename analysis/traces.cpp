@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "agent/protocol/metering.h"
 #include "agent/protocol/units.h"
@@ -93,6 +94,34 @@ Power mean_power(const SensorFacts& sensors, const Meter& meter, const Trace& tr
   }
   if (watts > 0) return {watts};
   return {.lack = meter.name + " reads no power at all, so it does not work here"};
+}
+
+std::vector<Reading> power_readings(const SensorFacts& sensors, const Meter& meter,
+                                    const Trace& trace) {
+  std::map<std::int64_t, std::pair<double, std::ptrdiff_t>> sums;  // and of how many channels
+  for (std::size_t channel = 0; channel < sensors.channels.size(); ++channel) {
+    if (sensors.channels[channel].meter != meter.name) continue;
+    const std::vector<Reading> readings = readings_of(sensors, channel, trace);
+    for (std::size_t at = 1; at < readings.size(); ++at) {
+      const double seconds = seconds_between(readings[at - 1].at_ns, readings[at].at_ns);
+      const auto joules = joules_between(sensors.channels[channel], readings[at - 1], readings[at]);
+      // Over a moment, a counter's steps would show as spikes.
+      if (!joules ||
+          (sensors.channels[channel].quantity == Quantity::joules &&
+           seconds < std::min(kLagsToMeter * meter.lag_s, kLeastMeteredS / 2)) ||
+          seconds <= 0)
+        continue;
+      auto& [watts, count] = sums[readings[at].at_ns];
+      watts += *joules / seconds;
+      ++count;
+    }
+  }
+  const auto terms = std::ranges::count(sensors.channels, meter.name, &SensorChannel::meter);
+  std::vector<Reading> powers;
+  for (const auto& [at_ns, sum] : sums) {
+    if (sum.second == terms) powers.push_back({at_ns, sum.first});
+  }
+  return powers;
 }
 
 }  // namespace labbench

@@ -41,4 +41,8 @@ Power mean_power(const SensorFacts& sensors, std::size_t channel, const Trace& t
 Power mean_power(const SensorFacts& sensors, const Meter& meter, const Trace& trace,
                  const Window& window);
 
+// A meter's watts between each two samples for which all of its channels have them.
+std::vector<Reading> power_readings(const SensorFacts& sensors, const Meter& meter,
+                                    const Trace& trace);
+
 }  // namespace labbench

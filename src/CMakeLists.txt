@@ -1,5 +1,8 @@
 add_library(labbench_host STATIC
   audit/claim_file.cpp
+  bundle/anonymiser.cpp
+  bundle/bundle.cpp
+  bundle/reproduction.cpp
   campaign/agent_link.cpp
   campaign/campaign.cpp
   campaign/device_work.cpp
@@ -14,6 +17,11 @@ add_library(labbench_host STATIC
   campaign/scheduler.cpp
   campaign/store.cpp
   campaign/stored_campaign.cpp
+  report/campaigns.cpp
+  report/files.cpp
+  report/paper.cpp
+  report/plots.cpp
+  report/tables.cpp
   sweep/command_rules.cpp
   sweep/device.cpp
   sweep/gemm_rules.cpp
@@ -25,10 +33,12 @@ add_library(labbench_host STATIC
   sweep/models.cpp
   sweep/names.cpp
   sweep/plan.cpp
+  sweep/report_section.cpp
   sweep/selection.cpp
   sweep/shelf.cpp
   sweep/ssh_access.cpp
   sweep/state_rules.cpp
+  sweep/stored_sweep.cpp
   sweep/sweep.cpp
   sweep/sweep_file.cpp
   sweep/values.cpp
@@ -36,6 +46,7 @@ add_library(labbench_host STATIC
   sweep/workload_rules.cpp
   sweep/yaml_reader.cpp
   sweep/yaml_tree.cpp
+  sweep/yaml_writer.cpp
   transport/agents.cpp
   transport/bootstrap.cpp
   transport/kubernetes_transport.cpp
@@ -60,6 +71,7 @@ file(CONFIGURE OUTPUT starter.inc CONTENT "R\"yaml(@starter@)yaml\"\n" @ONLY)
 
 add_executable(labbench
   cli/audit.cpp
+  cli/bundle.cpp
   cli/compare.cpp
   cli/doctor.cpp
   cli/emulate.cpp
@@ -70,9 +82,12 @@ add_executable(labbench
   cli/plan.cpp
   cli/reparse.cpp
   cli/report.cpp
+  cli/reproduce.cpp
   cli/run.cpp
   cli/status.cpp)
 target_include_directories(labbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(labbench PRIVATE labbench_host labbench_kernels_dynamic CLI11::CLI11)
 labbench_plain_code(labbench <fmt/format.h>)
 add_dependencies(labbench labbench-agents)
+
+add_subdirectory(monitor)

@@ -51,19 +51,24 @@ add_executable(labbench-tests
   analysis/tables_test.cpp
   end_to_end/audit_test.cpp
   end_to_end/bench.cpp
+  end_to_end/bundle_test.cpp
   end_to_end/candidate_test.cpp
   end_to_end/cluster_test.cpp
   end_to_end/command_test.cpp
   end_to_end/compare_test.cpp
   end_to_end/emulate_test.cpp
+  end_to_end/gbench_test.cpp
   end_to_end/gpu_test.cpp
   end_to_end/import_test.cpp
   end_to_end/llama_test.cpp
   end_to_end/machine_state_test.cpp
+  end_to_end/monitor_test.cpp
   end_to_end/onnx_test.cpp
+  end_to_end/paper_test.cpp
   end_to_end/prefix_test.cpp
   end_to_end/resume_test.cpp
   end_to_end/run_test.cpp
+  end_to_end/schema_test.cpp
   end_to_end/seeded_faults_test.cpp
   end_to_end/sensors_test.cpp
   end_to_end/ssh_test.cpp

@@ -206,6 +206,8 @@ struct GemmFacts {
   std::optional<std::uint64_t> splits;
   std::optional<kernels::GpuFacts> gpu;
   std::optional<kernels::EmulatorCheck> emulator;
+  // The fp32 bits of some of the hashed outputs, at places that depend only on the size of Y.
+  std::optional<std::vector<std::uint32_t>> output_bits;
 
   void members(auto&& visit) {
     visit("code_path", code_path);
@@ -227,6 +229,7 @@ struct GemmFacts {
     visit("splits", splits);
     visit("gpu", gpu);
     visit("emulator", emulator);
+    visit("output_bits", output_bits);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/formats/formats.h"
+#include "analysis/tables/cells.h"
 
 namespace labbench {
 namespace {
@@ -17,21 +18,6 @@ std::string letters(std::size_t number) {
   return text;
 }
 
-std::vector<std::string> remarks_on(const Row& row) {
-  std::vector<std::string> remarks = row.warnings;
-  if (row.fields.has("detail")) {
-    const Fields& fields = row.fields;
-    remarks.push_back(fields.text(fields.has("reason") ? "reason" : "status") + ": " +
-                      fields.text("detail"));
-  }
-  return remarks;
-}
-
-std::size_t characters_in(const std::string& text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
-}
-
 }  // namespace
 
 std::string printable(std::string text) {
@@ -40,31 +26,58 @@ std::string printable(std::string text) {
   return text;
 }
 
-Grid::Grid(const Table& table) : caption(table.caption), lines(table.rows.size() + 1) {
+std::size_t characters_in(const std::string& text) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
+}
+
+Grid::Grid(const Table& table, bool keeps_marks_apart)
+    : caption(table.caption), lines(table.rows.size() + 1) {
   for (auto& line : lines) line.reserve(table.columns.size() + 1);
   for (const Column& column : table.columns) {
     numeric.push_back(column.numeric);
     lines[0].push_back(column.header);
   }
   lines[0].emplace_back("notes");
-  std::map<std::string, std::string> marks;
-  for (std::size_t at = 0; at < table.rows.size(); ++at) {
-    std::vector<std::string>& line = lines[at + 1];
-    for (const Column& column : table.columns) line.push_back(column.cell(table.rows[at].fields));
-    std::string& cell = line.emplace_back();
-    for (const std::string& remark : remarks_on(table.rows[at])) {
-      const auto [mark, is_new] = marks.emplace(remark, letters(marks.size()));
+  std::map<std::string, std::string> known;
+  const auto letters_for = [&](const std::vector<std::string>& remarks) {
+    std::string all;
+    for (const std::string& remark : remarks) {
+      const auto [mark, is_new] = known.try_emplace(remark, letters(known.size()));
       if (is_new) notes.push_back(mark->second + ": " + remark);
-      cell += (cell.empty() ? "" : ",") + mark->second;
+      all += (all.empty() ? "" : ",") + mark->second;
     }
+    return all;
+  };
+  bool has_row_notes = false;
+  for (std::size_t at = 0; at < table.rows.size(); ++at) {
+    const Row& row = table.rows[at];
+    std::vector<std::string>& line = lines[at + 1];
+    for (const Column& column : table.columns) {
+      line.push_back(column.cell(row.fields));
+      const auto found = row.marks.find(column.field);
+      if (found == row.marks.end()) continue;
+      const Mark mark{found->second.is_best, letters_for(found->second.remarks)};
+      if (keeps_marks_apart) marks[{at + 1, line.size() - 1}] = mark;
+      if (!keeps_marks_apart && !mark.letters.empty())
+        line.back().insert(0, "(" + mark.letters + ") ");
+    }
+    has_row_notes |= !line.emplace_back(letters_for(remarks_on(row))).empty();
   }
-  if (marks.empty()) {
+  if (std::ranges::any_of(marks, [](const auto& entry) { return entry.second.is_best; }))
+    notes.emplace_back("bold: its 95% interval is clear of those of all its rivals");
+  if (!has_row_notes) {
     for (auto& line : lines) line.pop_back();
   } else {
     numeric.push_back(false);
   }
   notes.insert(notes.end(), table.notes.begin(), table.notes.end());
   escape_with([](const std::string& text) { return printable(text); });
+}
+
+Grid::Mark Grid::mark_at(std::size_t line, std::size_t column) const {
+  const auto found = marks.find({line, column});
+  return found == marks.end() ? Mark() : found->second;
 }
 
 void Grid::escape_with(std::string (*escape)(const std::string&)) {

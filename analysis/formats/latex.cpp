@@ -1,85 +1,242 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
+#include <numeric>
+#include <span>
 #include <string_view>
 
+#include "agent/protocol/text.h"
 #include "analysis/formats/formats.h"
 #include "analysis/formats/grid.h"
 
 namespace labbench {
 namespace {
 
-// A float cannot break across pages.
-constexpr std::size_t kRowsAFloat = 36;
+using Form = Table::Form;
+using Panel = std::vector<std::size_t>;
 
-// In the largest size that fits. A table that none fits is scaled down, if graphicx is loaded.
-constexpr std::string_view kFitToLine =
-    R"(\setlength{\tabcolsep}{3pt}\sbox0{\footnotesize\labbenchrows}
+// A float cannot break across pages.
+constexpr std::size_t kLinesAFloat = 42;
+// At \scriptsize. Longer text is wrapped.
+constexpr double kPointsALetter = 4.1;
+constexpr double kPointsBetween = 6;
+constexpr std::size_t kLongestText = 18;
+
+constexpr std::string_view kSetUp =
+    R"(\sisetup{mode=text,reset-text-series=false,group-digits=none}\setlength{\tabcolsep}{3pt})"
+    "\n";
+// In the largest size that fits. The panels were cut for the second.
+constexpr std::string_view kFitToLine = R"(\sbox0{\footnotesize\labbenchrows}
 \ifdim\wd0>\linewidth\sbox0{\scriptsize\labbenchrows}\fi
-\ifdim\wd0>\linewidth\setlength{\tabcolsep}{1.5pt}\sbox0{\tiny\labbenchrows}\fi
-\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\tiny\labbenchrows}}\fi\fi
-\makebox[\linewidth]{\usebox0}
+\ifdim\wd0>\linewidth\sbox0{\setlength{\tabcolsep}{1.5pt}\tiny\labbenchrows}\fi
+\makebox[\linewidth]{\usebox0}\par\smallskip
 )";
 
-std::string escape(const std::string& text) {
-  // Brackets and stars are braced because \\ and the rules would take them as their arguments.
-  static const std::map<char, std::string_view> kSpellings{{'\\', R"(\textbackslash{})"},
-                                                           {'{', R"(\{)"},
-                                                           {'}', R"(\})"},
-                                                           {'&', R"(\&)"},
-                                                           {'%', R"(\%)"},
-                                                           {'$', R"(\$)"},
-                                                           {'#', R"(\#)"},
-                                                           {'_', R"(\_)"},
-                                                           {'~', R"(\textasciitilde{})"},
-                                                           {'^', R"(\textasciicircum{})"},
-                                                           {'<', R"(\textless{})"},
-                                                           {'>', R"(\textgreater{})"},
-                                                           {'|', R"(\textbar{})"},
-                                                           {'`', R"(\textasciigrave{})"},
-                                                           {'"', R"(\texttt{\char34})"},
-                                                           {'[', "{[}"},
-                                                           {']', "{]}"},
-                                                           {'*', "{*}"}};
-  std::string escaped;
-  char previous = 0;
-  for (const char letter : text) {
-    if (letter == previous && (letter == '-' || letter == '\'')) escaped += "{}";  // no ligature
-    const auto spelling = kSpellings.find(letter);
-    escaped += spelling == kSpellings.end() ? std::string_view(&letter, 1) : spelling->second;
-    previous = letter;
-  }
-  return escaped;
+// Of the standard classes, which are narrower than most journals.
+double line_points(Form form) {
+  return form == Form::column ? 229 : form == Form::wide ? 469 : 345;
 }
+
+struct Layout {
+  std::string type;
+  double points = 0;
+};
+
+class Typesetter {
+ public:
+  explicit Typesetter(const Table& table) : table_(table), grid_(table, true) {
+    for (std::size_t column = 0; column < grid_.numeric.size(); ++column)
+      layouts_.push_back(set_column(column));
+    cut_into_panels();
+  }
+
+  [[nodiscard]] std::string floats() const {
+    const char* const kind = table_.form == Form::wide ? "table*" : "table";
+    const std::size_t each = std::max<std::size_t>(kLinesAFloat / panels_.size() / tallest_, 6) - 3;
+    std::string text;
+    for (std::size_t first = 1; first == 1 || first < grid_.lines.size(); first += each) {
+      const std::size_t end = std::min(first + each, grid_.lines.size());
+      text += fmt::format("\\begin{{{}}}\n\\centering\n{}\\smallskip\n{}", kind,
+                          first == 1 ? caption() : "\\caption{Continued}", kSetUp);
+      for (const Panel& panel : panels_) {
+        text += fmt::format(
+            "\\def\\labbenchrows{{\\begin{{tabular}}{{{}}}\n{}{}\\bottomrule\n\\end{{tabular}}}}\n{"
+            "}",
+            types(panel), head(panel), body(panel, first, end), kFitToLine);
+      }
+      text += fmt::format("{}\\end{{{}}}\n", end == grid_.lines.size() ? notes() : "", kind);
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string pages() const {
+    std::string text = fmt::format(
+        "\\begingroup\\scriptsize\\setlength{{\\LTcapwidth}}{{\\linewidth}}\n{}", kSetUp);
+    for (const Panel& panel : panels_) {
+      const bool is_first = &panel == &panels_.front();
+      text += fmt::format(
+          "{}\\begin{{longtable}}{{{}}}\n{}{}\\endfirsthead\n{}"
+          "\\endhead\n\\bottomrule\n\\endfoot\n{}\\end{{longtable}}\n",
+          is_first ? "" : "\\addtocounter{table}{-1}", types(panel),
+          is_first ? caption() + "\\\\\n" : "", head(panel), head(panel),
+          body(panel, 1, grid_.lines.size()));
+    }
+    return text + notes() + "\\endgroup\n";
+  }
+
+ private:
+  // A share's sign goes to the header, so that its digits can be aligned.
+  void move_percent_signs(std::size_t column) {
+    bool has_any = false;
+    for (auto& line : std::span(grid_.lines).subspan(1)) {
+      if (!line[column].ends_with('%')) continue;
+      line[column].pop_back();
+      has_any = true;
+    }
+    if (has_any) grid_.lines[0][column] += " (%)";
+  }
+
+  // Turns its cells into LaTeX.
+  Layout set_column(std::size_t column) {
+    static const RE2 kNumber(R"((-?)(\d+)(?:\.(\d+))?)");
+    if (grid_.numeric[column]) move_percent_signs(column);
+    std::size_t widest = 0;
+    std::size_t whole = 0;
+    std::size_t decimals = 0;
+    std::size_t letters = 0;
+    bool has_sign = false;
+    std::vector<bool> is_number(grid_.lines.size());
+    for (std::size_t line = 1; line < grid_.lines.size(); ++line) {
+      std::array<std::string, 3> parts;
+      const std::string& cell = grid_.lines[line][column];
+      is_number[line] = grid_.numeric[column] &&
+                        RE2::FullMatch(cell, kNumber, parts.data(), &parts[1], &parts[2]);
+      has_sign = has_sign || !parts[0].empty();
+      whole = std::max(whole, parts[1].size());
+      decimals = std::max(decimals, parts[2].size());
+      letters = std::max(letters, grid_.mark_at(line, column).letters.size());
+      widest = std::max(widest, characters_in(cell));
+    }
+    widest = std::max(widest, whole + decimals + 1) + letters;
+    const bool wraps = !grid_.numeric[column] && widest > kLongestText;
+    if (wraps) tallest_ = std::max(tallest_, 1 + widest / kLongestText);
+    for (std::size_t line = 1; line < grid_.lines.size(); ++line) {
+      std::string& cell = grid_.lines[line][column];
+      const Grid::Mark mark = grid_.mark_at(line, column);
+      const std::string raised =
+          mark.letters.empty() ? "" : "\\textsuperscript{" + mark.letters + "}";
+      cell = is_number[line] ? (mark.is_best ? "\\bfseries " : "") + cell +
+                                   (raised.empty() ? "" : "{" + raised + "}")
+                             : fmt::format(fmt::runtime(whole > 0 ? "{{{}{}}}" : "{}{}"),
+                                           cell == "-" ? "--" : latex_text(cell), raised);
+    }
+    const double points =
+        static_cast<double>(set_header(column, wraps ? kLongestText : widest)) * kPointsALetter +
+        kPointsBetween;
+    if (wraps)
+      return {fmt::format(">{{\\raggedright\\arraybackslash}}p{{{}em}}", kLongestText / 2), points};
+    if (whole == 0) return {grid_.numeric[column] ? "r" : "l", points};
+    return {
+        fmt::format("S[table-format={}{}.{}{}]", has_sign ? "-" : "", whole, decimals,
+                    letters == 0 ? "" : "{\\textsuperscript{" + std::string(letters, 'a') + "}}"),
+        points};
+  }
+
+  // In as many lines as keep it near the width of its cells. Returns the width of both.
+  std::size_t set_header(std::size_t column, std::size_t width) {
+    std::vector<std::string> lines{""};
+    const std::string header = grid_.lines[0][column];
+    for (const std::string_view word : split(header, ' ')) {
+      const bool fits = characters_in(lines.back()) + word.size() < std::max<std::size_t>(width, 8);
+      if (!lines.back().empty() && !fits) lines.emplace_back();
+      lines.back().append(lines.back().empty() ? "" : " ").append(word);
+    }
+    for (std::string& line : lines) {
+      width = std::max(width, characters_in(line));
+      line = latex_text(line);
+    }
+    grid_.lines[0][column] =
+        lines.size() == 1
+            ? "{" + lines.front() + "}"
+            : fmt::format("{{\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{}\\end{{tabular}}}}",
+                          fmt::join(lines, "\\\\"));
+    return width;
+  }
+
+  [[nodiscard]] Column::Role role_of(std::size_t column) const {
+    return column < table_.columns.size() ? table_.columns[column].role : Column::Role::key;
+  }
+
+  [[nodiscard]] double points_of(const Panel& panel) const {
+    return std::accumulate(
+        panel.begin(), panel.end(), -kPointsBetween,
+        [&](double sum, std::size_t column) { return sum + layouts_[column].points; });
+  }
+
+  void cut_into_panels() {
+    Panel keys;
+    std::vector<Panel> groups;
+    for (std::size_t column = 0; column < layouts_.size(); ++column) {
+      if (role_of(column) == Column::Role::figure) groups.emplace_back();
+      (role_of(column) == Column::Role::key || groups.empty() ? keys : groups.back())
+          .push_back(column);
+    }
+    panels_ = {keys};
+    for (const Panel& group : groups) {
+      if (panels_.back() != keys &&
+          points_of(panels_.back()) + kPointsBetween + points_of(group) > line_points(table_.form))
+        panels_.push_back(keys);
+      panels_.back().insert(panels_.back().end(), group.begin(), group.end());
+    }
+    for (Panel& panel : panels_) std::ranges::sort(panel);
+  }
+
+  [[nodiscard]] std::string types(const Panel& panel) const {
+    std::string text = "@{}";
+    for (const std::size_t column : panel) text += layouts_[column].type;
+    return text + "@{}";
+  }
+
+  [[nodiscard]] std::string body(const Panel& panel, std::size_t first, std::size_t end) const {
+    std::string text;
+    for (std::size_t line = first; line < end; ++line) {
+      for (const std::size_t column : panel)
+        text += grid_.lines[line][column] + (column == panel.back() ? " \\\\\n" : " & ");
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string head(const Panel& panel) const {
+    return "\\toprule\n" + body(panel, 0, 1) + "\\midrule\n";
+  }
+
+  [[nodiscard]] std::string caption() const {
+    return fmt::format("\\caption{{{}}}{}", latex_text(grid_.caption),
+                       table_.label.empty() ? "" : "\\label{" + table_.label + "}");
+  }
+
+  [[nodiscard]] std::string notes() const {
+    std::string text;
+    for (const std::string& note : grid_.notes)
+      text += "\\noindent " + latex_text(note) + "\\par\n";
+    return text.empty() ? "" : "\\raggedright\\scriptsize\n" + text;
+  }
+
+  const Table& table_;
+  Grid grid_;
+  std::vector<Layout> layouts_;
+  std::vector<Panel> panels_;
+  std::size_t tallest_ = 1;  // a row, in lines
+};
 
 }  // namespace
 
 std::string to_latex(const Table& table) {
-  Grid grid(table);
-  grid.escape_with(escape);
-  grid.align();
-  std::string alignment;
-  for (const bool numeric : grid.numeric) alignment += numeric ? 'r' : 'l';
-  std::string text;
-  for (std::size_t first = 1; first == 1 || first < grid.lines.size(); first += kRowsAFloat) {
-    const std::size_t end = std::min(first + kRowsAFloat, grid.lines.size());
-    text += fmt::format("\\begin{{table}}\n\\centering\n\\caption{{{}}}\\smallskip\n",
-                        first == 1 ? grid.caption : "Continued");
-    text += fmt::format(
-        "\\def\\labbenchrows{{\\begin{{tabular}}{{@{{}}{}@{{}}}}\n\\toprule\n{} \\\\\n\\midrule\n",
-        alignment, fmt::join(grid.lines[0], " & "));
-    for (std::size_t row = first; row < end; ++row)
-      text += fmt::format("{} \\\\\n", fmt::join(grid.lines[row], " & "));
-    text.append("\\bottomrule\n\\end{tabular}}\n").append(kFitToLine);
-    if (end == grid.lines.size() && !grid.notes.empty()) {
-      text += fmt::format("\\par\\smallskip\\raggedright\\scriptsize\n{}\\par\n",
-                          fmt::join(grid.notes, "\\par\n"));
-    }
-    text += "\\end{table}\n";
-  }
-  return text;
+  const Typesetter typesetter(table);
+  return table.form == Form::pages ? typesetter.pages() : typesetter.floats();
 }
 
 }  // namespace labbench

@@ -72,7 +72,7 @@ void add_fit(Table& table, const DecodeFit& fit) {
 Table decode_table(std::span<const DecodeFit> fits) {
   Table table{.of_records = false, .caption = "Decode rate as a bandwidth over the model's bytes"};
   for (const DecodeFit& fit : fits) add_fit(table, fit);
-  table.columns.push_back(text_column("device", "device"));
+  table.columns.push_back(identity_column("device", false));
   if (std::ranges::any_of(fits, &DecodeFit::on_gpu))
     table.columns.push_back(text_column("on", "processor"));
   if (std::ranges::adjacent_find(fits, {}, &DecodeFit::device) != fits.end())
@@ -83,8 +83,7 @@ Table decode_table(std::span<const DecodeFit> fits) {
       {number_column("R²", "r2", [](double value) { return fmt::format("{:.3f}", value); }),
        number_column("points", "points", [](double value) { return to_text(value); }),
        text_column("bytes", "bytes_counted"), number_column("roof (GB/s)", "roof_gbps"),
-       number_column("of roof", "fraction_of_roof",
-                     [](double value) { return fmt::format("{:.0f}%", value * 100); })});
+       number_column("of roof", "fraction_of_roof", percentage)});
   return table;
 }
 

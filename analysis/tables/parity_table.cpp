@@ -16,6 +16,28 @@ std::string inputs_of(const RunSpec& spec) {
   return to_text(spec.parameters.integer("batch")) + " " + weights_key(spec);
 }
 
+// In steps from one fp32 number to the next.
+void add_distance(Fields& row, const RunRecord& run, const RunRecord& reference) {
+  const auto bits_of = [](const RunRecord& it) -> const auto& {
+    return std::get<GemmFacts>(it.measurements.front().facts.value().workload).output_bits;
+  };
+  const auto& ours = bits_of(run);
+  const auto& theirs = bits_of(reference);
+  if (!ours || !theirs || ours->size() != theirs->size() || ours->empty()) return;
+  const auto place = [](std::uint32_t bits) {
+    return std::int64_t{bits & 0x7FFF'FFFF} * (bits >> 31 == 0 ? 1 : -1);
+  };
+  std::vector<std::int64_t> steps;
+  for (std::size_t at = 0; at < ours->size(); ++at)
+    steps.push_back(std::abs(place((*ours)[at]) - place((*theirs)[at])));
+  std::ranges::sort(steps);
+  row.set("median_ulps", steps[steps.size() / 2]);
+  row.set("max_ulps", steps.back());
+  row.set("ulps_from", reference.spec.id);
+}
+
+std::string whole(double value) { return fmt::format("{:.0f}", value); }
+
 std::string scientific(double value) { return value == 0 ? "0" : fmt::format("{:.1e}", value); }
 
 }  // namespace
@@ -24,6 +46,7 @@ Table parity_table(std::span<const Entry> entries) {
   Table table{.caption = "Parity"};
   std::vector<const RunRecord*> records;
   std::map<std::string, std::map<std::string, std::int64_t>> groups_by_inputs;
+  std::map<std::string, const RunRecord*> references;
   for (const Entry& entry : entries) {
     const RunRecord& record = *entry.record;
     if (record.spec.workload != "gemm") continue;
@@ -35,6 +58,8 @@ Table parity_table(std::span<const Entry> entries) {
     auto& groups = groups_by_inputs[inputs_of(record.spec)];
     const auto group = groups.emplace(row.fields.text("output_sha256"), groups.size() + 1).first;
     row.fields.set("bits_group", group->second);
+    add_distance(row.fields, record,
+                 *references.emplace(inputs_of(record.spec), &record).first->second);
   }
   table.columns = {
       text_column("weights", "weight_format"),
@@ -44,10 +69,13 @@ Table parity_table(std::span<const Entry> entries) {
                                          : row.text("status");
        }},
       number_column("bits", "bits_group", [](double group) { return fmt::format("#{}", group); }),
+      number_column("median ulps", "median_ulps", whole),
+      number_column("most ulps", "max_ulps", whole),
       number_column("error", "rel_error", scientific),
       number_column("format loss", "format_rel_error", scientific),
   };
   table.notes = {"bits: runs with the same inputs and the same number gave identical outputs",
+                 "ulps: from #1 of the same inputs, over 64 sampled outputs",
                  "error: relative RMS against fp64 on the kernel's own rounded operands",
                  "format loss: relative RMS that rounding the fp32 operands causes"};
   if (std::ranges::any_of(table.rows,

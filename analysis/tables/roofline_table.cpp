@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "agent/protocol/gemm_spec.h"
@@ -10,7 +11,6 @@
 #include "analysis/tables/tables.h"
 
 namespace labbench {
-namespace {
 
 std::string roof_title(std::string name) {
   if (name != "compute") std::ranges::transform(name, name.begin(), ::toupper);
@@ -31,6 +31,8 @@ std::string roof_owner(const RunRecord& record) {
   }
   return text;
 }
+
+namespace {
 
 std::string roof_note(const RunRecord& record, const Roof& roof) {
   std::string note =
@@ -61,6 +63,16 @@ Table roofline_table(std::span<const Entry> entries) {
       roofs.insert(roof_note(record, record.measurements.front().roof.value()));
     }
   }
+  std::vector<std::string> problem = varying_fields(table.rows);
+  std::erase_if(problem, [](const std::string& name) {
+    return name == "kernel" || name == "isa" || name == "build";
+  });
+  std::map<std::string, std::vector<std::pair<Row*, EstimateFields>>> rivals;
+  for (Row& row : table.rows) {
+    if (row.fields.has("time_s"))
+      rivals[key_of(row.fields, problem)].emplace_back(&row, EstimateFields("time", "_s"));
+  }
+  for (const auto& [key, group] : rivals) mark_best(group, false);
   const Unit unit = unit_for(table, "time_s", "s");
   add_estimate_columns(table, fmt::format("time ({})", unit.name), "time", "_s", unit.scale);
   table.columns.push_back(number_column("GFLOP/s", "gflops"));
@@ -70,9 +82,7 @@ Table roofline_table(std::span<const Entry> entries) {
                              return row.has("roof") ? roof_title(row.text("roof"))
                                                     : std::string(kNoValue);
                            }});
-  table.columns.push_back(number_column("of roof", "roof_fraction", [](double share) {
-    return fmt::format("{:.{}f}%", share * 100, share < 0.0995 ? 1 : 0);
-  }));
+  table.columns.push_back(number_column("of roof", "roof_fraction", percentage));
   table.notes.assign(roofs.begin(), roofs.end());
   describe_runs(table, records);
   return table;

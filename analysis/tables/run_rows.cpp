@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "agent/protocol/failure.h"
 #include "agent/protocol/gemm_spec.h"
@@ -36,20 +37,27 @@ void for_each_identity_field(const RunSpec& spec, const Visit& visit) {
   visit("repeat", spec.repeat);
 }
 
-Column identity_column(const std::string& name, bool numeric) {
-  return {name, numeric, [name](const Fields& row) -> std::string {
-            const Value* value = row.find(name);
-            if (value == nullptr) return std::string(kNoValue);
-            if (name == "threads" && *value == Value("all") && row.has("threads_used")) {
-              return fmt::format("all ({})", row.integer("threads_used"));
-            }
-            return parameter_text(name, *value);
-          }};
-}
-
 std::string listed(std::vector<std::string> parts) {
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// Of the files that the run used, on the device and from the host.
+std::string build_of(const RunRecord& record) {
+  std::string text;
+  for (const DeviceFile& file : record.files) text += file.sha256 + file.code_path.value_or("");
+  const RunSpec& spec = record.spec;
+  if (spec.kernel_definition) text += spec.kernel_definition->builtin.value_or("");
+  if (spec.kernel_definition && spec.kernel_definition->candidate) {
+    const CandidateSpec& candidate = *spec.kernel_definition->candidate;
+    for (const CandidateLibrary& library : candidate.libraries) text += library.sha256;
+    text += candidate.symbol + " " + candidate.options;
+  }
+  if (spec.weights_file) text += spec.weights_file->sha256;
+  if (spec.model) text += inputs_folder(spec.model->files);
+  if (spec.command) text += inputs_folder(spec.command->files);
+  if (record.origin) text += record.origin->setup.value_or(text_of(record.metrics, "runtime"));
+  return text.empty() || record.status != Status::ok ? "" : sha256(text).substr(0, 8);
 }
 
 // What a loaded kernel really was.
@@ -94,6 +102,79 @@ std::optional<std::string> library_note(const RunRecord& record) {
 
 }  // namespace
 
+Column identity_column(const std::string& name, bool numeric) {
+  const auto cell = [name](const Fields& row) -> std::string {
+    const Value* value = row.find(name);
+    if (value == nullptr) return std::string(kNoValue);
+    if (name == "threads" && *value == Value("all") && row.has("threads_used"))
+      return fmt::format("all ({})", row.integer("threads_used"));
+    return parameter_text(name, *value);
+  };
+  return {name, numeric, cell, "", Column::Role::key};
+}
+
+std::string text_of(const Fields& fields, std::string_view name) {
+  const Value* value = fields.find(name);
+  return value == nullptr ? "" : to_text(*value);
+}
+
+std::string key_of(const Fields& fields, std::span<const std::string> names) {
+  std::string key;
+  for (const std::string& name : names) key += text_of(fields, name) + '\0';
+  return key;
+}
+
+bool is_determined(std::span<const Row> rows, const std::string& name,
+                   std::span<const std::string> by) {
+  std::unordered_map<std::string, std::string> values;
+  return std::ranges::all_of(rows, [&](const Row& row) {
+    const std::string value = text_of(row.fields, name);
+    const bool is_unknown = value.empty() && (name == "environment" || name == "build");
+    return is_unknown || values.try_emplace(key_of(row.fields, by), value).first->second == value;
+  });
+}
+
+std::vector<std::string> hidden_differences(std::span<const Row> rows) {
+  std::vector<std::string> names;
+  if (!is_determined(rows, "environment", std::array<std::string, 1>{"device"}))
+    names.emplace_back("environment");
+  if (!is_determined(rows, "build",
+                     std::array<std::string, 8>{"device", "workload", "kernel", "gpu", "model",
+                                                "mode", "argv", "weights"})) {
+    names.emplace_back("build");
+  }
+  return names;
+}
+
+std::vector<std::string> varying_fields(std::span<const Row> rows) {
+  std::set<std::string> names;
+  for (const Row& row : rows) {
+    for (const auto& [name, value] : row.fields) {
+      if (name == "status") break;  // the identity comes first
+      names.insert(name);
+    }
+  }
+  std::vector<std::string> varying;
+  std::ranges::copy_if(names, std::back_inserter(varying), [&](const std::string& name) {
+    return name != "id" && !is_determined(rows, name, {});
+  });
+  std::ranges::sort(varying, {}, rank);
+  std::ranges::copy(hidden_differences(rows), std::back_inserter(varying));
+  return varying;
+}
+
+std::string title_of(const Fields& fields, std::span<const std::string> names) {
+  std::vector<std::string> parts;
+  for (const std::string& name : names) {
+    const Value* value = fields.find(name);
+    if (value == nullptr) continue;
+    const bool speaks = name == "kernel" || name == "device" || name == "model" ||
+                        name == "shape" || name == "layer";
+    parts.push_back((speaks ? "" : name + " ") + parameter_text(name, *value));
+  }
+  return listed(parts);
+}
+
 Fields identity_of(const RunSpec& spec) {
   std::vector<std::pair<decltype(rank("")), Value>> entries;
   for_each_identity_field(spec, [&](std::string_view name, const Value& value) {
@@ -117,6 +198,8 @@ Row row_of(const RunRecord& record, std::initializer_list<std::string_view> metr
     if (record.environment->node) row.fields.set("node", *record.environment->node);
     row.fields.set("environment", environment_id(*record.environment));
   }
+  if (std::string build = build_of(record); !build.empty())
+    row.fields.set("build", std::move(build));
   if (const Value* used = record.metrics.find("threads_used"))
     row.fields.set("threads_used", *used);
   for (const std::string_view name : metrics) {
@@ -207,10 +290,8 @@ void describe_runs(Table& table, std::span<const RunRecord* const> records) {
                                          &record.environment.value());
     if (const auto note = library_note(record)) libraries.insert(*note);
   }
-  bool mixed = false;
   std::vector<std::string> notes;
   for (const auto& [device, environments] : machines) {
-    mixed = mixed || environments.size() > 1;
     for (const auto& [id, it] : environments) {
       notes.push_back(
           environments.size() == 1
@@ -222,8 +303,22 @@ void describe_runs(Table& table, std::span<const RunRecord* const> records) {
   }
   notes.insert(notes.end(), libraries.begin(), libraries.end());
   table.notes.insert(table.notes.begin(), notes.begin(), notes.end());
-  if (mixed) table.columns.insert(table.columns.begin(), text_column("environment", "environment"));
+  for (const std::string& name : hidden_differences(table.rows))
+    table.columns.insert(table.columns.begin(), identity_column(name, false));
   add_identity_columns(table, specs);
+}
+
+Table metrics_table(std::span<const Entry> entries, std::string caption,
+                    const std::function<bool(const RunRecord&)>& belongs,
+                    std::vector<const RunRecord*>& records) {
+  Table table{.caption = std::move(caption)};
+  for (const Entry& entry : entries) {
+    if (!belongs(*entry.record)) continue;
+    records.push_back(entry.record);
+    table.rows.emplace_back(row_of(*entry.record, {})).fields.set_all(entry.record->metrics);
+  }
+  describe_runs(table, records);
+  return table;
 }
 
 Table export_table(std::span<const Entry> entries) {

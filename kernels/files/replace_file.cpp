@@ -12,7 +12,8 @@
 
 namespace labbench::kernels {
 
-void replace_file(const std::filesystem::path& file, std::span<const std::span<const std::byte>> parts) {
+void replace_file(const std::filesystem::path& file,
+                  std::span<const std::span<const std::byte>> parts) {
   namespace fs = std::filesystem;
   const auto failure = [&](const std::string& why) {
     return std::runtime_error("cannot write " + file.string() + ": " + why);

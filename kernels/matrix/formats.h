@@ -36,7 +36,17 @@ inline constexpr std::size_t kPromotionDepth = 128;
 // The largest relative error of one rounding; for int8, about that of a scaled block.
 constexpr std::optional<double> unit_roundoff(std::string_view format) {
   constexpr std::array<std::pair<std::string_view, double>, 11> kKnown{
-      {{"fp32", 0x1p-24}, {"int32", 0x1p-24}, {kNarrowAccumulator, 0x1p-13}, {kPromotedAccumulator, 0x1p-13}, {"tf32", 0x1p-11}, {"fp16", 0x1p-11}, {"bf16", 0x1p-8}, {"int8", 0x1p-7}, {"e4m3", 0x1p-4}, {kTensorE4m3, 0x1p-4}, {"e5m2", 0x1p-3}}};
+      {{"fp32", 0x1p-24},
+       {"int32", 0x1p-24},
+       {kNarrowAccumulator, 0x1p-13},
+       {kPromotedAccumulator, 0x1p-13},
+       {"tf32", 0x1p-11},
+       {"fp16", 0x1p-11},
+       {"bf16", 0x1p-8},
+       {"int8", 0x1p-7},
+       {"e4m3", 0x1p-4},
+       {kTensorE4m3, 0x1p-4},
+       {"e5m2", 0x1p-3}}};
   for (const auto& [name, roundoff] : kKnown) {
     if (name == format) return roundoff;
   }

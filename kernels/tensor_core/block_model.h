@@ -34,7 +34,8 @@ struct Operand {
 };
 
 // c + a . b, block after block. a and b are equally long; c and the result are fp32 or fp16.
-std::uint32_t chain(const BlockModel& model, Operand a, Operand b, Encoding result, std::uint32_t c);
+std::uint32_t chain(const BlockModel& model, Operand a, Operand b, Encoding result,
+                    std::uint32_t c);
 
 // One FP8 `mma.sync`, of 32 products at most. Hopper and the B200 compile it to fp16 instructions,
 // so it differs from their native path.

@@ -25,7 +25,9 @@ constexpr std::array<Layout, 6> kLayouts{{{"fp32", 8, 23},
                                           {"e4m3", 4, 3},
                                           {"e5m2", 5, 2}}};
 
-const Layout& layout_of(Encoding encoding) { return kLayouts.at(static_cast<std::size_t>(encoding)); }
+const Layout& layout_of(Encoding encoding) {
+  return kLayouts.at(static_cast<std::size_t>(encoding));
+}
 
 // From a double, because a block's sum must be rounded only once.
 std::uint32_t encode_fp16(double value) {
@@ -33,7 +35,8 @@ std::uint32_t encode_fp16(double value) {
   const double magnitude = std::min(std::abs(value), 0x1p16);
   const int exponent = std::ilogb(std::max(magnitude, 0x1p-14));
   // The leading one, and any carry out of it, adds to the exponent field.
-  const auto steps = static_cast<std::uint32_t>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
+  const auto steps =
+      static_cast<std::uint32_t>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
   return std::min((static_cast<std::uint32_t>(exponent + 14) << 10) + steps, kInfinity) |
          (std::signbit(value) ? 0x8000 : 0);
 }

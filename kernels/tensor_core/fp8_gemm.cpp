@@ -28,8 +28,9 @@ void validate(const Fp8Problem& problem) {
           "cuBLASLt gives no e5m2 output for e4m3 times e4m3; choose another output format");
   require(epilogue.output != Encoding::tf32, "tf32 is no output format; choose fp32");
   constexpr std::size_t kMostOutputs = std::numeric_limits<std::ptrdiff_t>::max() / sizeof(float);
-  require(b.rows == 0 || a.rows <= kMostOutputs / b.rows,
-          "an output of " + std::to_string(a.rows) + " x " + std::to_string(b.rows) + " is too large");
+  require(
+      b.rows == 0 || a.rows <= kMostOutputs / b.rows,
+      "an output of " + std::to_string(a.rows) + " x " + std::to_string(b.rows) + " is too large");
 }
 
 std::uint32_t scalar_output(Generation generation, const Summation& summation,
@@ -55,7 +56,8 @@ std::vector<bool> finite_rows(Fp8Matrix matrix) {
   std::vector<bool> finite(matrix.rows);
   for (std::size_t row = 0; row < matrix.rows; ++row) {
     std::uint8_t largest = 0;
-    for (const std::uint8_t code : matrix.row(row)) largest = std::max<std::uint8_t>(largest, code & 0x7F);
+    for (const std::uint8_t code : matrix.row(row))
+      largest = std::max<std::uint8_t>(largest, code & 0x7F);
     finite[row] = largest < first_special;
   }
   return finite;
@@ -77,7 +79,8 @@ std::vector<std::uint8_t> fp8_gemm(const Gpu& gpu, const Fp8Problem& problem, st
   const Destination by_rows{d.data(), b.rows, 1};
   const bool packs_a = a.rows >= b.rows;
   const Fp8Matrix& other = packs_a ? b : a;
-  PanelProduct product(gpu.generation, problem.algorithm, packs_a ? a : b, other.rows, threads, isa);
+  PanelProduct product(gpu.generation, problem.algorithm, packs_a ? a : b, other.rows, threads,
+                       isa);
   product.multiply(other, problem.epilogue, packs_a ? by_rows : Destination{d.data(), 1, b.rows});
 
   const std::vector<bool> finite_a = finite_rows(a);

@@ -33,7 +33,8 @@ const Gpu* find_gpu(std::string_view name) {
 }
 
 const Gpu* gpu_with_capability(int major, int minor, std::string_view device_name) {
-  if (major == 8 && minor == 9) return device_name.ends_with("RTX 4060") ? &kRtx4060 : find_gpu("ada");
+  if (major == 8 && minor == 9)
+    return device_name.ends_with("RTX 4060") ? &kRtx4060 : find_gpu("ada");
   if (minor != 0) return nullptr;
   if (major == 9) return device_name.ends_with("H100 PCIe") ? &kH100Pcie : find_gpu("hopper");
   return major == 10 || major == 12 ? find_gpu("blackwell") : nullptr;

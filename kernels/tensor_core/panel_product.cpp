@@ -66,7 +66,8 @@ PanelProduct::PanelProduct(Generation generation, const Algorithm& algorithm, Fp
   for (std::size_t thread = 0; thread < threads; ++thread) {
     rooms_.emplace_back((Summation::kWidestTile + Summation::kLevels * kMostBandRows) * width_);
   }
-  pool_->run([&](std::size_t thread) { pack(packed, share(ceil_div(rows_, width_), threads, thread)); });
+  pool_->run(
+      [&](std::size_t thread) { pack(packed, share(ceil_div(rows_, width_), threads, thread)); });
 }
 
 void PanelProduct::pack(Fp8Matrix matrix, Range panels) {

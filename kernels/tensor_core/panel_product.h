@@ -18,7 +18,8 @@ struct Destination {
   std::size_t packed_stride;
   std::size_t other_stride;
 
-  void put(std::size_t packed_row, std::size_t other_row, std::size_t bytes, std::uint32_t code) const;
+  void put(std::size_t packed_row, std::size_t other_row, std::size_t bytes,
+           std::uint32_t code) const;
 };
 
 // The vector path: one FP8 matrix, packed once, times others that have `other_rows` rows. Vectors
@@ -43,9 +44,9 @@ class PanelProduct {
   std::size_t width_;  // of a panel
   std::size_t depth_;  // padded to whole blocks
   std::shared_ptr<ThreadPool> pool_;
-  Buffer<std::uint8_t> codes_;      // [panel][k][row], with the rows zipped for Routines::widen
-  Buffer<std::int8_t> exponents_;   // [panel][k][row]
-  Buffer<float> other_values_;      // [row][k]
+  Buffer<std::uint8_t> codes_;     // [panel][k][row], with the rows zipped for Routines::widen
+  Buffer<std::int8_t> exponents_;  // [panel][k][row]
+  Buffer<float> other_values_;     // [row][k]
   Buffer<std::int8_t> other_exponents_;
   std::vector<Buffer<float>> rooms_;  // for each thread: a widened tile, then its sums
 };

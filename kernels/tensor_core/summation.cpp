@@ -30,7 +30,8 @@ std::vector<Indices> groups_of_splits(const Algorithm& algorithm) {
 
 Summation::Summation(Generation generation, const Algorithm& algorithm, std::size_t depth) {
   if (algorithm.splits < 1 || algorithm.splits > Algorithm::kMostSplits) {
-    throw std::invalid_argument("splits must be from 1 to " + std::to_string(Algorithm::kMostSplits));
+    throw std::invalid_argument("splits must be from 1 to " +
+                                std::to_string(Algorithm::kMostSplits));
   }
   // Ada deals narrow tiles out in turn; the others give each split a run of neighbours.
   const bool dealt = generation == Generation::ada;
@@ -48,7 +49,8 @@ Summation::Summation(Generation generation, const Algorithm& algorithm, std::siz
     for (const std::size_t split : group) {
       const std::size_t split_start = steps_.size();
       for (std::size_t turn = 0; turn < tiles_a_split; ++turn) {
-        const std::size_t tile = dealt ? turn * algorithm.splits + split : split * tiles_a_split + turn;
+        const std::size_t tile =
+            dealt ? turn * algorithm.splits + split : split * tiles_a_split + turn;
         if (tile >= tiles) break;
         const bool promotes = algorithm.accumulation == Accumulation::promoted &&
                               (turn + 1) * width % kPromotionDepth == 0;

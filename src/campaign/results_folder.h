@@ -41,6 +41,7 @@ std::string print_index(const Plan& plan);
 //
 //   <device>/<id>.json            the records
 //   .labbench/plan                the index of the current plan
+//   .labbench/sweep.yaml          the sweep file of that, without its secrets
 //   .labbench/libraries/          the Shelf
 //   .labbench/lock                held by the one writer
 //   .labbench/unfinished          a single file being written

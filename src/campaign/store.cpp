@@ -69,6 +69,7 @@ void Store::replace_durably(const fs::path& file, std::string_view text) {
 
 void Store::write_plan(const Plan& plan) {
   replace_durably(folder_.own("plan"), print_index(plan));
+  replace_durably(folder_.own("sweep.yaml"), plan.source);
 }
 
 void Store::keep_builds(const Shelf& shelf) {

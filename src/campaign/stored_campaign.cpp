@@ -91,28 +91,37 @@ StoredCampaign load_campaign(const std::filesystem::path& folder) {
   return read_runs(results, std::move(runs), from_plan);
 }
 
+RoofsByHeat roofs_by_heat(std::span<const RunRecord> records) {
+  RoofsByHeat roofs;
+  for (const RunRecord& record : records) {
+    for (const Measurement& measurement : record.measurements) {
+      if (record.spec.workload == kRoofWorkload && !measurement.failure)
+        roofs[measurement.heat] = &measurement;
+    }
+  }
+  return roofs;
+}
+
+RunRecord derived_again(RunRecord record, const RoofsByHeat& roofs) {
+  for (Measurement& measurement : record.measurements) {
+    std::optional<Roof>& roof = measurement.roof;
+    if (roof && roofs.contains(roof->heat)) roof = roof_of(roof->run_id, *roofs.at(roof->heat));
+  }
+  derive_metrics(record);
+  return record;
+}
+
 Reparsed reparse_campaign(const std::filesystem::path& folder) {
   bool from_plan = false;
   runs_of(ResultsFolder(folder), from_plan);  // before the store makes a campaign of any folder
   Store store{ResultsFolder(folder)};
   StoredCampaign campaign = read_runs(store.folder(), store.folder().all_runs(), false);
-  std::map<std::string, const Measurement*> roofs_by_heat;
-  for (const RunRecord& record : campaign.records) {
-    for (const Measurement& measurement : record.measurements) {
-      if (record.spec.workload == kRoofWorkload && !measurement.failure)
-        roofs_by_heat[measurement.heat] = &measurement;
-    }
-  }
+  const RoofsByHeat roofs = roofs_by_heat(campaign.records);
   Reparsed result{campaign.records.size(), 0, campaign.unreadable};
   for (RunRecord record : campaign.records) {
     const std::string before = print_record(record);
     try {
-      for (Measurement& measurement : record.measurements) {
-        std::optional<Roof>& roof = measurement.roof;
-        if (roof && roofs_by_heat.contains(roof->heat))
-          roof = roof_of(roof->run_id, *roofs_by_heat[roof->heat]);
-      }
-      derive_metrics(record);
+      record = derived_again(record, roofs);
     } catch (const std::exception& error) {
       result.unreadable.push_back("cannot derive the metrics of " + record.spec.id + ": " +
                                   error.what());

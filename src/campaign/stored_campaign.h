@@ -26,6 +26,11 @@ struct StoredCampaign {
 // Throws InputError if the folder holds no campaign.
 StoredCampaign load_campaign(const std::filesystem::path& folder);
 
+using RoofsByHeat = std::map<std::string, const Measurement*>;
+RoofsByHeat roofs_by_heat(std::span<const RunRecord> records);
+// With its roofs and metrics worked out from the raw data.
+RunRecord derived_again(RunRecord record, const RoofsByHeat& roofs);
+
 struct Reparsed {
   std::size_t records = 0;
   std::size_t changed = 0;

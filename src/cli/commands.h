@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <vector>
+#include "src/sweep/report_section.h"
 
 // Each command returns its exit status, or throws.
 namespace labbench::cli {
@@ -15,7 +16,9 @@ struct Arguments {
   std::vector<std::string> folders;
   std::string output;
   std::vector<std::string> where;
-  std::string table = "main";
+  ReportItem item;
+  std::vector<std::string> inputs;
+  std::string devices;
   std::string format;
   std::string by;
   std::string baseline;
@@ -33,8 +36,12 @@ struct Arguments {
   std::string dtype = "fp32";
   std::string threads;
   std::string device;
-  std::string fit = "fastest";
+  std::string metrics_port;
+  std::string metrics_address = "127.0.0.1";
   bool measure = false;
+  bool macros = false;
+  bool keep_names = false;
+  bool trust = false;
   bool fresh = false;
   bool refresh = false;
   bool retry_failed = false;
@@ -46,6 +53,10 @@ int init(const Arguments& arguments);
 int doctor(const Arguments& arguments);
 int status(const Arguments& arguments);
 int report(const Arguments& arguments);
+int plot(const Arguments& arguments);
+int bundle(const Arguments& arguments);
+int verify(const Arguments& arguments);
+int reproduce(const Arguments& arguments);
 int audit(const Arguments& arguments);
 int compare(const Arguments& arguments);
 int emulate(const Arguments& arguments);

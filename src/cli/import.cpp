@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include "analysis/compare/sides.h"
 #include "analysis/imports.h"
@@ -13,6 +11,7 @@
 #include "src/campaign/store.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
+#include "src/report/files.h"
 #include "src/sweep/values.h"
 
 namespace labbench::cli {
@@ -50,11 +49,7 @@ std::vector<RunRecord> read_records(const fs::path& file, const std::string& nam
                                     const std::string& device) {
   try {
     if (fs::file_size(file) > kMostFileBytes) throw std::runtime_error("it is larger than 64 MiB");
-    const std::ifstream input(file, std::ios::binary);
-    if (!input) throw_errno("cannot open it");
-    std::ostringstream text;
-    text << input.rdbuf();
-    std::vector<RunRecord> records = import_records(text.str(), name);
+    std::vector<RunRecord> records = import_records(read_whole(file), name);
     for (RunRecord& record : records) {
       record.spec.device =
           read_name("a device's name", device.empty() ? record.spec.device : device);
@@ -64,6 +59,10 @@ std::vector<RunRecord> read_records(const fs::path& file, const std::string& nam
   } catch (const std::exception& error) {
     throw InputError(fmt::format("cannot import {}: {}", file.string(), error.what()));
   }
+}
+
+std::string kind_of(const RunRecord& record) {
+  return match_key(record.spec, {}) + record.origin.value_or(Origin()).setup.value_or("");
 }
 
 }  // namespace
@@ -86,7 +85,7 @@ int import_results(const Arguments& arguments) {
   if (!folder.all_runs().empty()) {
     for (const RunRecord& record : load_campaign(folder.root()).records) {
       ids.insert(record.spec.id);
-      std::int64_t& last = repeats[match_key(record.spec, {})];
+      std::int64_t& last = repeats[kind_of(record)];
       last = std::max(last, record.spec.repeat);
     }
   }
@@ -94,7 +93,7 @@ int import_results(const Arguments& arguments) {
   std::size_t added = 0;
   for (RunRecord& record : records) {
     if (!ids.insert(record.spec.id).second) continue;
-    record.spec.repeat = ++repeats[match_key(record.spec, {})];
+    record.spec.repeat = ++repeats[kind_of(record)];
     by_device[record.spec.device].push_back({&record, true});
     ++added;
   }

@@ -56,9 +56,31 @@ class Command {
   }
 
   Command& table() {
-    choice("--table", &Arguments::table, table_names(), "The table to print");
-    return choice("--fit", &Arguments::fit, {"fastest", "all"},
-                  "Which runs of each model the decode tables fit");
+    return item("--table", &ReportItem::table, "The table to print", table_names()).fit();
+  }
+
+  Command& fit() {
+    return item("--fit", &ReportItem::fit, "Which runs of each model the decode fit takes",
+                {"fastest", "all"});
+  }
+
+  template <class Value>
+  Command& item(const std::string& name, Value ReportItem::*member, const std::string& help,
+                const std::vector<std::string>& names = {}) {
+    CLI::Option* option =
+        command_->add_option(name, arguments_->item.*member, help)->allow_extra_args(false);
+    if (!names.empty())
+      option->transform(CLI::IsMember(names, CLI::ignore_case))->capture_default_str();
+    return *this;
+  }
+
+  Command& inputs() {
+    command_
+        ->add_option("--input", arguments_->inputs,
+                     "A file or folder in which to find inputs by their hashes")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+    return *this;
   }
 
   Command& format(const std::vector<std::string>& names = format_names()) {
@@ -126,13 +148,54 @@ int dispatch(int argc, char** argv) {
       .flag("--fresh", &Arguments::fresh, "Move the records aside and measure everything again")
       .flag("--refresh", &Arguments::refresh, "Measure again what ran in another environment")
       .flag("--retry-failed", &Arguments::retry_failed, "Try the failed runs again")
+      .text("--metrics-port", &Arguments::metrics_port, "PORT",
+            "Serve the campaign's progress to Prometheus")
+      .text("--metrics-address", &Arguments::metrics_address, "ADDRESS", "Where that port listens")
       .table()
       .format();
   command("status", "Show what is done", status).folders(1).format();
-  command("report", "Print a table of one or more campaigns", report)
-      .folders(kManyFolders)
+  command("report", "Print a table of campaigns, or write what a sweep file's `report:` asks for",
+          report)
+      .folders(kManyFolders, "DIR", "A campaign's output folder, or one sweep file")
       .table()
       .where()
+      .item("--rows", &ReportItem::rows, "For a table of your own: the keys that go down")
+      .item("--columns", &ReportItem::columns, "The keys that go across")
+      .item("--metric", &ReportItem::metric, "What the cells or macros hold; time_s, if not given")
+      .item("--caption", &ReportItem::caption, "In place of the table's own title")
+      .item("--label", &ReportItem::label, "For LaTeX's \\ref")
+      .item("--form", &ReportItem::form, "Of a LaTeX table", form_names())
+      .flag("--macros", &Arguments::macros,
+            "Print a LaTeX command for each run's metric; as csv or json, their ledger")
+      .text("--output", &Arguments::output, "DIR",
+            "With a sweep file, in place of its report's folder")
+      .format();
+  command("plot", "Draw figures with gnuplot", plot)
+      .folders(kManyFolders)
+      .item("--plot", &ReportItem::plot,
+            "The figure; all that the runs have data for, if not given", plot_names())
+      .where()
+      .fit()
+      .text("--output", &Arguments::output, "DIR", "The folder for them; figures, if not given")
+      .format({"all", "svg", "pdf", "png"});
+  command("bundle", "Make a campaign into a folder to publish", bundle)
+      .folders(1)
+      .text("--output", &Arguments::output, "FOLDER", "A new folder")
+      .required("--output")
+      .flag("--keep-names", &Arguments::keep_names,
+            "Leave in the names of hosts and users, addresses and home paths");
+  command("verify", "Check a bundle's sums, and that its metrics follow from its raw data", verify)
+      .folders(1, "FOLDER", "A bundle");
+  command("reproduce", "Run a record or a bundle again, and compare bits and times", reproduce)
+      .input("A record, or the folder of a bundle or a campaign")
+      .where()
+      .text("--devices", &Arguments::devices, "FILE",
+            "A sweep file of your own, with the device to use; this machine, if not given")
+      .text("--device", &Arguments::device, "NAME", "Which of its devices")
+      .inputs()
+      .flag("--trust", &Arguments::trust, "Also run its commands and libraries, with its env")
+      .text("--output", &Arguments::output, "DIR",
+            "The folder for the new records; results/reproduced, if not given")
       .format();
   command("compare", "Give a verdict on each pair of runs, in one campaign or between two", compare)
       .folders(2)
@@ -149,7 +212,7 @@ int dispatch(int argc, char** argv) {
   command("export", "Print one flat row a run, with every metric", export_rows)
       .folders(kManyFolders)
       .where()
-      .format({"jsonl", "csv", "json"});
+      .format({"jsonl", "csv", "json", "gbench"});
   command("audit", "Hold a published speed-up against arithmetic and roofs", audit)
       .input("The claim file")
       .flag("--measure", &Arguments::measure,

@@ -9,15 +9,15 @@
 
 namespace labbench::cli {
 
-std::vector<std::string> table_names();
 std::vector<std::string> format_names();
 
-// "main" is the table of each workload that has runs and, for people, those of energy and starts.
+// The tables that the arguments ask for.
 void print_table(const Arguments& arguments, std::span<const Entry> entries);
 
 bool is_for_programs(const std::string& format);
 
 // To standard output. Throws if that fails, so that a cut-off table never passes for a whole one.
 void print(const Table& table, const std::string& format);
+void print(std::string_view text);
 
 }  // namespace labbench::cli

@@ -1,61 +1,74 @@
-// The commands that turn stored records into rows.
+// The commands that turn stored records into rows and figures.
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <functional>
-#include <list>
-
-#include "analysis/tables/cells.h"
-#include "analysis/tables/run_rows.h"
+#include "analysis/formats/gbench.h"
 #include "src/campaign/progress.h"
-#include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
-#include "src/sweep/selection.h"
+#include "src/report/campaigns.h"
+#include "src/report/paper.h"
+#include "src/report/plots.h"
+#include "src/report/tables.h"
 
 namespace labbench::cli {
-namespace {
-
-int print_records(const Arguments& arguments,
-                  const std::function<void(std::span<const Entry>)>& show) {
-  std::list<StoredCampaign> campaigns;
-  std::vector<Entry> entries;
-  int status = kDone;
-  for (const std::string& folder : arguments.folders) {
-    StoredCampaign& campaign = campaigns.emplace_back(load_campaign(folder));
-    for (const std::string& message : campaign.unreadable) say(message);
-    if (!campaign.unreadable.empty()) status = kFailed;
-    for (const auto& [device, count] : campaign.unmeasured()) {
-      say(fmt::format("{}: {} on {} still to be measured", folder, counted(count, "run"), device));
-    }
-    if (arguments.folders.size() > 1) {
-      for (RunRecord& record : campaign.records) record.spec.labels.set("campaign", folder);
-    }
-    std::ranges::move(campaign.entries(), std::back_inserter(entries));
-  }
-  const std::vector<bool> selected = select(arguments.where, entries.size(), [&](std::size_t at) {
-    return row_of(*entries[at].record, {}).fields;
-  });
-  std::vector<Entry> shown;
-  for (std::size_t at = 0; at < entries.size(); ++at) {
-    if (selected[at]) shown.push_back(entries[at]);
-  }
-  show(shown);
-  return status;
-}
-
-}  // namespace
 
 int report(const Arguments& arguments) {
-  return print_records(arguments,
-                       [&](std::span<const Entry> entries) { print_table(arguments, entries); });
+  const ReportItem& item = arguments.item;
+  if (std::filesystem::is_regular_file(arguments.folders.front())) {
+    if (arguments.folders.size() > 1 || !arguments.where.empty() || arguments.format != "text" ||
+        item != ReportItem())
+      throw InputError(
+          "a sweep file's `report:` says what to write; these options are for a campaign's folder");
+    say("the tables, figures and macros are in " +
+        write_paper_parts(arguments.folders.front(), arguments.output).string());
+    return kDone;
+  }
+  if (!arguments.output.empty())
+    throw InputError("--output is for a sweep file's `report:`; redirect a table with >");
+  const Campaigns campaigns(arguments.folders);
+  const std::vector<Entry> entries = campaigns.where(arguments.where);
+  if (!arguments.macros) {
+    print_table(arguments, entries);
+  } else if (is_for_programs(arguments.format)) {
+    print(ledger_of(make_macros(item, entries)), arguments.format);
+  } else {
+    print(to_latex_macros(make_macros(item, entries)));
+  }
+  return campaigns.is_readable() ? kDone : kFailed;
 }
 
 int export_rows(const Arguments& arguments) {
-  return print_records(arguments, [&](std::span<const Entry> entries) {
+  const Campaigns campaigns(arguments.folders);
+  const std::vector<Entry> entries = campaigns.where(arguments.where);
+  if (arguments.format == "gbench") {
+    print(to_google_benchmark(entries));
+  } else {
     print(export_table(entries), arguments.format);
-  });
+  }
+  return campaigns.is_readable() ? kDone : kFailed;
+}
+
+int plot(const Arguments& arguments) {
+  const Campaigns campaigns(arguments.folders);
+  const std::vector<Entry> entries = campaigns.where(arguments.where);
+  const std::filesystem::path folder = arguments.output.empty() ? "figures" : arguments.output;
+  const bool draws_all = arguments.item.plot.empty();
+  int drawn = 0;
+  for (const std::string& name : draws_all ? plot_names() : std::vector{arguments.item.plot}) {
+    const Figure figure = make_figure({.plot = name, .fit = arguments.item.fit}, entries);
+    if (draws_all && figure.series.empty()) continue;
+    try {
+      draw(figure, folder, name,
+           arguments.format == "all" ? kImageFormats : std::vector{arguments.format});
+      say(fmt::format("{}: {}", (folder / name).string(), figure.caption));
+      ++drawn;
+    } catch (const InputError& error) {
+      say(fmt::format("{} is not drawn: {}", name, error.what()));
+    }
+  }
+  if (drawn == 0) throw InputError("there is no figure to draw");
+  return campaigns.is_readable() ? kDone : kFailed;
 }
 
 }  // namespace labbench::cli

@@ -90,12 +90,19 @@ void resolve_weights(RunSpec& spec, const WeightFiles::Matrix& matrix) {
     throw InputError("a file has its own shape; give either `weights` or `shape`");
   spec.weights_file = matrix.file;
   parameters.set("shape", fmt::format("{}x{}", matrix.rows, matrix.columns));
-  if (!parameters.is("pattern", "random") || matrix.file.nonzeros == 0) return;
+  if (matrix.file.nonzeros == 0) return parameters.set("sparsity", 1.0);
   // Rounded down, so that it prunes nothing, with three digits for the share that is not zero.
   const double density = static_cast<double>(matrix.file.nonzeros) /
                          static_cast<double>(matrix.rows) / static_cast<double>(matrix.columns);
   const double unit = std::pow(10, std::min(15.0, 2 - std::floor(std::log10(density))));
   const double own = (unit - std::ceil(density * unit * (1 - 1e-14))) / unit;
+  if (!parameters.is("pattern", "random")) {
+    if (own <= 0.01) return;
+    throw InputError(fmt::format(
+        "{} is {:.3g}% zeros already, so pruning it to a pattern would not give the sparsity "
+        "that is asked for; leave `pattern` out",
+        parameters.text("weights"), own * 100));
+  }
   parameters.set("sparsity", std::max(parameters.number("sparsity"), own));
 }
 

@@ -48,7 +48,8 @@ Choice read_flags(Text text, Known /*unused*/) {
       "--n-gen -pg -d --n-depth -b --batch-size -ub --ubatch-size -ctk --cache-type-k -ctv "
       "--cache-type-v -fa --flash-attn -ngl --gpu-layers --n-gpu-layers -r --repetitions -o "
       "--output "
-      "--host --port -c --ctx-size -np --parallel";
+      "--host --port -c --ctx-size -np --parallel -C --cpu-mask -Cr --cpu-range -Cb "
+      "--cpu-mask-batch -Crb --cpu-range-batch";
   const std::vector<Text> words = split(trimmed(text), ' ');
   if (!words.empty() && !words.front().starts_with('-'))
     throw InputError("write `flags` as one text, like \"--poll 0\"; a list of them is an axis");
@@ -73,6 +74,19 @@ void resolve_llama(RunSpec& spec, Known known) {
   if (parameters.number_if_set("ubatch") > parameters.number_if_set("batch").value_or(kUsualBatch))
     throw InputError(
         "llama.cpp would cut `ubatch` down to `batch`; raise `batch`, or exclude that pair");
+  if (parameters.has("kv_cache") && parameters.text("kv_cache").find('q') != std::string::npos) {
+    if (parameters.is("flash_attention", "off"))
+      throw InputError("a quantized `kv_cache` needs flash attention; exclude that pair");
+    parameters.set("flash_attention", "on");
+  }
+  for (const char* flag : {"--embedding", "--rerank"}) {
+    if (parameters.is("mode", "latency") && parameters.has("flags") &&
+        parameters.text("flags").find(flag) != std::string::npos)
+      throw InputError(fmt::format("a server with {} is not one for generating text", flag));
+  }
+  // The two programs have different defaults.
+  if (parameters.is("mode", "latency") && !parameters.has("flash_attention"))
+    parameters.set("flash_attention", "off");
   if (parameters.has("flags") && !parameters.is("gpu_layers", std::int64_t{0}) &&
       (parameters.text("flags") + " ").find("dev none ") != std::string::npos) {
     throw InputError("with no device, `gpu_layers` must be 0");

@@ -37,6 +37,7 @@ struct Plan {
   // Weights by hash, and the folders of models by inputs_folder.
   std::map<std::string, std::filesystem::path> host_files;
   std::vector<Device> devices;
+  std::string source;  // the sweep file, without its secrets
   std::vector<PlannedRun> runs;
   std::vector<PlannedHeat> heats;  // in the order to measure them: roofs first, then by repeat
 };

@@ -7,6 +7,8 @@
 #include "src/sweep/kernel_definitions.h"
 #include "src/sweep/models.h"
 #include "src/sweep/names.h"
+#include "src/sweep/report_section.h"
+#include "src/sweep/stored_sweep.h"
 #include "src/sweep/sweep.h"
 #include "src/sweep/values.h"
 
@@ -20,9 +22,9 @@ constexpr std::size_t kMostSweeps = 10'000;
 void check_top_level(const Node& root) {
   if (root.kind == Node::Kind::null)
     root.refuse("the file is empty; `labbench init` writes a starter");
-  const std::vector<std::string> keys{"name",          "output",  "seed",      "roofs",
-                                      "devices",       "kernels", "defaults",  "sweeps",
-                                      "reconnect_for", "sensors", "sample_hz", "models"};
+  const std::vector<std::string> keys{"name",      "output",   "seed",   "roofs",         "devices",
+                                      "kernels",   "defaults", "sweeps", "reconnect_for", "sensors",
+                                      "sample_hz", "models",   "report"};
   Node checked{.kind = Node::Kind::map};
   for (const yaml::Member& member : root.map("a sweep file")) {
     const std::string& key = member.key->text;
@@ -39,22 +41,31 @@ void check_top_level(const Node& root) {
   checked.allow_only(keys, "at the top level");
 }
 
+std::string name_of_sweep(const Node& root, const std::filesystem::path& file) {
+  const Node* name = root.find("name");
+  if (name == nullptr) return file.stem();
+  return name->read_with("name", [](std::string_view text) { return read_name("name", text); });
+}
+
 }  // namespace
+
+std::filesystem::path output_of(const Node& root, const std::filesystem::path& file) {
+  check_top_level(root);
+  const Node* output = root.find("output");
+  return file.parent_path() / (output == nullptr ? std::filesystem::path("results") /
+                                                       folder_name(name_of_sweep(root, file))
+                                                 : output->read_with("output", read_path));
+}
 
 Plan plan_from(const Node& root, const std::filesystem::path& file,
                const std::filesystem::path& other_output) {
-  check_top_level(root);
+  const std::filesystem::path output = output_of(root, file);
   const std::filesystem::path folder = file.parent_path();
-  Plan plan{.name = file.stem(), .devices = read_devices(root, folder)};
-  if (const Node* name = root.find("name")) {
-    plan.name =
-        name->read_with("name", [](std::string_view text) { return read_name("name", text); });
-  }
-  const Node* output = root.find("output");
-  plan.output =
-      folder / (output == nullptr ? std::filesystem::path("results") / folder_name(plan.name)
-                                  : output->read_with("output", read_path));
-  if (!other_output.empty()) plan.output = other_output;
+  Plan plan{.name = name_of_sweep(root, file),
+            .output = other_output.empty() ? output : other_output,
+            .devices = read_devices(root, folder),
+            .source = yaml::print(without_secrets(root))};
+  read_report_section(root);
   plan.shelf = Shelf(plan.output);
   const Node* roofs = root.find("roofs");
   const bool with_roofs = roofs == nullptr || roofs->read_with("roofs", [](std::string_view text) {

@@ -66,5 +66,6 @@ struct Node {
 
 NodePointer parse(const std::string& text, const std::string& file_name);
 NodePointer load(const std::filesystem::path& file);
+std::string print(const Node& node);
 
 }  // namespace labbench::yaml

@@ -9,6 +9,7 @@
 #include "analysis/metrics.h"
 #include "tests/support/records.h"
 #include "tests/support/scratch.h"
+#include "analysis/tables/cells.h"
 
 namespace labbench {
 namespace {
@@ -85,6 +86,24 @@ TEST_F(Tables, AUsersTextStaysText) {
   EXPECT_TRUE(contains(to_csv(table), "\"'=1+1|<b>[a](b),\"\"_"));
   EXPECT_TRUE(contains(to_markdown(table), R"(=1+1\|&lt;b>[a]\(b),"\_)"));
   EXPECT_FALSE(contains(to_plain_text(table), "\x1b"));
+}
+
+TEST(Tables, TheBestIsMarkedOnlyIfItsIntervalIsClearOfAllOthers) {
+  const auto marked = [](double rivals_low, bool higher_is_better) {
+    std::vector<Row> rows(3);
+    std::vector<std::pair<Row*, EstimateFields>> rivals;
+    for (const double low : {1.0, rivals_low, 5.0}) {
+      Row& row = rows[rivals.size()];
+      row.fields.set("x_lo", low);
+      row.fields.set("x_hi", low + 1);
+      rivals.emplace_back(&row, EstimateFields("x", ""));
+    }
+    mark_best(rivals, higher_is_better);
+    return std::ranges::find_if(rows, [](Row& row) { return row.marks["x"].is_best; }) - rows.begin();
+  };
+  EXPECT_EQ(marked(2.1, false), 0);
+  EXPECT_EQ(marked(1.9, false), 3);
+  EXPECT_EQ(marked(1.9, true), 2);
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ TEST_F(Audit, MeasuringFillsTheTableInEveryFormatAndItsCampaignGivesRoofs) {
   }
   folder.write(
       "paper.tex",
-      R"(\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document})");
+      R"(\documentclass{article}\usepackage{booktabs,siunitx}\begin{document}\input{table}\end{document})");
   output_of(
       "labbench audit c.yaml --measure --format latex >table.tex && pdflatex -halt-on-error paper");
   folder.write("d.yaml", "{shape: 256x256, sparsity: 90%, time: 1us, roofs: results/audit-c}");

@@ -56,6 +56,17 @@ TEST_F(Import, AFileCountsOnceHoweverItWasSavedAndABadOneImportsNothing) {
   EXPECT_TRUE(contains(sh("labbench reparse out").err, "0 of 1 records changed"));
 }
 
+TEST_F(Import, OtherModelsOfOneNameAndOtherSettingsAreNotRepeats) {
+  folder.write("in/1.json", test_of("a", 1000, 1, "100"));
+  folder.write("in/2.json", test_of("a", 2000, 1, "100"));
+  folder.write("in/3.json", test_of("a", 1000, 1, R"(100], "poll": 0, "other": [)"));
+  output_of("labbench import in --output out");
+  for (const Fields& row : rows_of("labbench export out")) EXPECT_EQ(row.integer("repeat"), 1);
+  const std::string table = output_of("labbench report out");
+  EXPECT_TRUE(contains(table, "build"));
+  EXPECT_TRUE(contains(table, "poll=0"));
+}
+
 TEST_F(Import, ABatchThatTheInputDidNotHaveIsAFailure) {
   folder.write(
       "a.json",

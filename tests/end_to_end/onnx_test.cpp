@@ -68,6 +68,30 @@ TEST_F(Onnx, ADimensionThatIsLeftOpenOrWouldNotApplyIsRefused) {
   EXPECT_TRUE(contains(run("batch: 2").at(0).text("detail"), "dims: {length: 128}"));
 }
 
+TEST(OnnxInputs, ABatchGoesOnlyWhereItIsOneAndMustHoldForEveryInput) {
+  using agent::onnx::Input;
+  const auto shapes = [](std::vector<Input> inputs) -> std::string {
+    Fields parameters;
+    parameters.set("batch", 64);
+    if (inputs[0].dimensions[0] == "n") parameters.set("dim_n", 64);
+    try {
+      settle_shapes(inputs, parameters);
+    } catch (const RunFailure& failure) {
+      return failure.what();
+    }
+    return describe(inputs.back());
+  };
+  const Input batched{"x", 1, {-1, 8}, {"batch_size", ""}};
+  EXPECT_TRUE(contains(shapes({{"len", 7, {-1}, {"n"}}, {"x", 1, {1, 8}, {"", ""}}}),
+                       "cannot take a batch"));
+  EXPECT_TRUE(contains(shapes({{"m", 7, {-1, 8}, {"n", ""}}, {"x", 1, {1, 8}, {"", ""}}}),
+                       "cannot take a batch"));
+  EXPECT_TRUE(contains(shapes({{"x", 1, {-1, 1, 8}, {"sequence_length", "", ""}}}),
+                       "dims: {sequence_length"));
+  EXPECT_TRUE(contains(shapes({batched, {"p", 7, {-1}, {"total"}}}), "dims: {total"));
+  EXPECT_EQ(shapes({{"scale", 1, {1}, {""}}, batched}), "float32[64x8]");
+}
+
 TEST_F(Onnx, AGpuProviderNeverRunsOnTheCpu) {
   const std::vector<Fields> rows = run("provider: [cuda, tensorrt], cpu_fallback: [on, off]");
   ASSERT_EQ(rows.size(), 4);

@@ -54,6 +54,8 @@ TEST_F(Sensors, EnergyIsTheKnownPowerTimesTheCallGrossAndAboveIdle) {
   EXPECT_NEAR(row.number("net_energy_per_token_j") / call_s, 5, 0.4);
   EXPECT_LT(row.number("energy_lo_j"), row.number("energy_hi_j"));
   EXPECT_EQ(rows_of("labbench compare out --metric energy").at(0).integer("units"), 3);
+  output_of("labbench plot out --format svg && grep -q 'energy (' figures/energy.svg");
+  output_of("awk '!/^#/ && $2 > 23 && $2 < 27' figures/trace.dat | grep -q .");
   EXPECT_TRUE(contains(sh("labbench reparse out").err, "0 of 2 records changed"));
 }
 

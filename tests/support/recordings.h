@@ -7,9 +7,10 @@
 #include "tests/support/scratch.h"
 
 // The output of real devices, from the folder that LABBENCH_TEST_DATA names.
-#define SKIP_WITHOUT_RECORDINGS()                                                                \
-  if (std::getenv("LABBENCH_TEST_DATA") == nullptr) GTEST_SKIP() << "LABBENCH_TEST_DATA is not " \
-                                                                    "set"
+#define SKIP_WITHOUT_RECORDINGS()                   \
+  if (std::getenv("LABBENCH_TEST_DATA") == nullptr) \
+  GTEST_SKIP() << "LABBENCH_TEST_DATA is not "      \
+                  "set"
 
 namespace labbench::test {
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <optional>
 
@@ -7,6 +8,7 @@
 #include "agent/workloads/gemm/caller.h"
 #include "agent/workloads/gemm/gemm.h"
 #include "agent/workloads/gemm/replay_probes.h"
+#include "kernels/matrix/random.h"
 
 namespace labbench::agent {
 namespace gemm {
@@ -18,6 +20,15 @@ double most_calls_a_batch(const GemmSpec& spec, bool under_quota) {
   // which is not timed.
   return std::clamp(std::floor(kSlotsBytes / spec.activation_bytes()), 1.0,
                     under_quota ? 8192.0 : 256.0);
+}
+
+std::vector<std::uint32_t> sampled_bits(std::span<const float> y) {
+  std::vector<std::uint32_t> bits(std::min<std::size_t>(y.size(), 64));
+  kernels::Random random(0, 0);
+  for (std::size_t at = 0; at < bits.size(); ++at)
+    bits[at] =
+        std::bit_cast<std::uint32_t>(y[bits.size() == y.size() ? at : random.below(y.size())]);
+  return bits;
 }
 
 class GemmRunner final : public Runner {
@@ -216,7 +227,8 @@ class GemmRunner final : public Runner {
               .activation_bytes = prepared.activation_bytes,
               .trials = trials_,
               .splits = prepared.splits,
-              .gpu = loaded.gpu};
+              .gpu = loaded.gpu,
+              .output_bits = sampled_bits(caller_.y(0))};
     std::string variant = prepared.method;
     if (kernel_.variants != nullptr) {
       variant = kernels::pick_variant(variants(), {.variant = caller_.variant()}) +

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "agent/protocol/failure.h"
 #include "agent/protocol/model_spec.h"
@@ -61,13 +62,31 @@ bool mentions(const std::string& name, std::string_view word) {
 
 [[noreturn]] void refuse(const std::string& why) { throw RunFailure(Reason::unsupported, why); }
 
-// Returns whether it took the batch.
-bool settle_shape(Input& input, const Fields& parameters, std::set<std::string>& used) {
-  const bool has_batch = !parameters.is("batch", "none");
-  const auto named =
-      std::ranges::find_if(input.dimensions, [](const auto& it) { return mentions(it, "batch"); });
-  const auto batch_axis = static_cast<std::size_t>(
-      named == input.dimensions.end() ? 0 : named - input.dimensions.begin());
+// The axis of each input that is its batch, or -1. Names decide, if any says so. Otherwise it is
+// the first axis of the inputs that have more, unless that is named like a sequence.
+std::vector<std::ptrdiff_t> batch_axes(std::span<const Input> inputs) {
+  std::vector<std::ptrdiff_t> axes;
+  std::size_t rank = 1;
+  for (const Input& input : inputs) {
+    const auto named = std::ranges::find_if(input.dimensions,
+                                            [](const auto& it) { return mentions(it, "batch"); });
+    axes.push_back(named == input.dimensions.end() ? -1 : named - input.dimensions.begin());
+    if (input.shape.size() > 1) rank = 2;
+  }
+  if (std::ranges::count(axes, -1) < std::ssize(axes)) return axes;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const auto is_hinted = [&](const char* word) {
+      return mentions(inputs[at].dimensions[0], word);
+    };
+    if (inputs[at].shape.size() >= rank &&
+        std::ranges::none_of(std::array{"seq", "len", "time", "step", "frame", "token"}, is_hinted))
+      axes[at] = 0;
+  }
+  return axes;
+}
+
+void settle_shape(Input& input, std::ptrdiff_t batch_axis, const Fields& parameters,
+                  std::set<std::string>& used) {
   for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
     if (input.shape[axis] >= 0) continue;
     const std::string name = input.dimensions[axis].empty()
@@ -75,31 +94,30 @@ bool settle_shape(Input& input, const Fields& parameters, std::set<std::string>&
                                  : input.dimensions[axis];
     if (const std::string key = dimension_parameter(name); parameters.has(key)) {
       input.shape[axis] = parameters.integer(*used.insert(key).first);
-    } else if (axis == batch_axis && has_batch) {
+    } else if (std::cmp_equal(axis, batch_axis)) {
       input.shape[axis] = parameters.integer("batch");
     } else {
       refuse("the input " + input.name + " has an open dimension; set it, as in dims: {" + name +
              ": 128}");
     }
   }
-  return input.shape.empty() || parameters.is("batch", input.shape[batch_axis]);
+  if (batch_axis < 0 || parameters.is("batch", input.shape[static_cast<std::size_t>(batch_axis)]))
+    return;
+  refuse("the model cannot take a batch of " + to_text(parameters.integer("batch")) +
+         ": its input " + input.name + " is " + describe(input) +
+         "; set `batch` to its own, or to none if it has no batch dimension");
 }
 
 }  // namespace
 
 void settle_shapes(std::span<Input> inputs, const Fields& parameters) {
   std::set<std::string> used;
-  bool needs_batch = !parameters.is("batch", "none");
-  for (Input& input : inputs) {
-    if (!settle_shape(input, parameters, used) && needs_batch) {
-      refuse("the model cannot take a batch of " + to_text(parameters.integer("batch")) +
-             ": its input " + input.name + " is " + describe(input) +
-             "; set `batch` to its own, or to none if it has no batch dimension");
-    }
-    needs_batch = needs_batch && input.shape.empty();
-  }
-  if (needs_batch && parameters.integer("batch") != 1)
-    refuse("the model has no input with a batch");
+  const bool has_batch = !parameters.is("batch", "none");
+  const std::vector<std::ptrdiff_t> axes = batch_axes(inputs);
+  for (std::size_t at = 0; at < inputs.size(); ++at)
+    settle_shape(inputs[at], has_batch ? axes[at] : -1, parameters, used);
+  if (has_batch && std::ranges::count(axes, -1) == std::ssize(axes))
+    refuse("no input of the model has a dimension that is known to be a batch; set `batch: none`");
   for (const auto& [name, value] : parameters) {
     if (name.starts_with(kDimensionPrefix) && !used.contains(name))
       refuse("the model has no open dimension " + name.substr(kDimensionPrefix.size()) +

@@ -197,6 +197,7 @@ class Server {
     loaded.first_call_ns = network.call();
     const Network::Digest digest = network.digest();
     loaded.outputs_sha256 = digest.sha256;
+    if (digest.sha256 == sha256("")) loaded.facts.caveat = "its outputs are empty";
     if (digest.has_nan)
       loaded.facts.caveat = "its outputs hold NaN, so the seeded inputs may not suit it";
     // The second call lays out the memory that the first has measured.

@@ -46,7 +46,8 @@ HWY_INLINE Vector sum_toward_zero(Ints first, Ints second) {
       hn::ConvertTo(kTag, hn::Add(hn::And(first, low_bits), hn::And(second, low_bits)));
   const Vector nearest = hn::Add(high, low);
   const Vector lost = hn::Sub(low, hn::Sub(nearest, high));
-  const Vector one_less = hn::BitCast(kTag, hn::Sub(hn::BitCast(kIntTag, nearest), hn::Set(kIntTag, 1)));
+  const Vector one_less =
+      hn::BitCast(kTag, hn::Sub(hn::BitCast(kIntTag, nearest), hn::Set(kIntTag, 1)));
   return hn::IfThenElse(hn::Lt(hn::Mul(lost, nearest), hn::Zero(kTag)), one_less, nearest);
 }
 

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/tables/tables.h"
+
+namespace labbench {
+
+struct Figure {
+  struct Range {
+    double value;
+    double low = value;
+    double high = value;
+  };
+  struct Point {
+    Range x;
+    Range y;
+    std::string run;
+    bool is_flagged = false;
+    bool follows_gap = false;
+  };
+  enum class Style : std::uint8_t { points, joined, guide, trace };
+  struct Series {
+    std::string name;
+    Style style = Style::points;
+    std::vector<Point> points;
+    bool on_right_axis = false;
+  };
+  struct Axis {
+    std::string label;
+    bool is_log = false;
+  };
+
+  std::string caption;
+  Axis x;
+  Axis y;
+  Axis right;
+  std::vector<Series> series;  // none if the runs have nothing for it
+  std::size_t failed = 0;      // runs that it cannot show
+};
+
+Figure roofline_figure(std::span<const Entry> entries);
+Figure speedup_figure(std::span<const Entry> entries);
+Figure scaling_figure(std::span<const Entry> entries);
+Figure decode_figure(std::span<const Entry> entries, bool over_all_runs);
+Figure energy_figure(std::span<const Entry> entries);
+Figure trace_figure(std::span<const Entry> entries);
+
+// The text of NAME.dat, and of the script that makes NAME.svg, NAME.pdf and NAME.png from it.
+std::string gnuplot_data(const Figure& figure);
+std::string gnuplot_script(const Figure& figure, const std::string& name,
+                           std::span<const std::string> formats);
+
+}  // namespace labbench

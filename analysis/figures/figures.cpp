@@ -1,0 +1,263 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "agent/protocol/gemm_spec.h"
+#include "agent/protocol/metering.h"
+#include "analysis/decode_fit.h"
+#include "analysis/figures/figure.h"
+#include "analysis/gemm_metrics.h"
+#include "analysis/roofline.h"
+#include "analysis/tables/cells.h"
+#include "analysis/tables/run_rows.h"
+#include "analysis/traces.h"
+
+namespace labbench {
+namespace {
+
+using Names = std::vector<std::string>;
+using Point = Figure::Point;
+using Range = Figure::Range;
+using Style = Figure::Style;
+
+const Names kProblem{"weights", "layer", "shape", "batch", "sparsity", "pattern", "repeat"};
+
+Range range_of(const Fields& fields, const std::string& metric, double scale = 1) {
+  const EstimateFields names = EstimateFields::of(metric);
+  const double value = fields.number(metric);
+  return {value * scale, fields.number_if_set(names.low).value_or(value) * scale,
+          fields.number_if_set(names.high).value_or(value) * scale};
+}
+
+// A series for each choice of whatever varies, apart from `along`, of the rows that have `needed`.
+void add_series(Figure& figure, const Table& table, const std::string& needed, const Names& along,
+                Style style, const std::function<Point(const Fields&)>& point_of) {
+  std::vector<Row> rows;
+  for (const Row& row : table.rows) {
+    if (row.fields.has(needed)) rows.push_back(row);
+    figure.failed += row.fields.is("status", "ok") ? 0 : 1;
+  }
+  Names names = varying_fields(rows);
+  std::erase_if(names,
+                [&](const std::string& name) { return std::ranges::count(along, name) > 0; });
+  if (std::ranges::count(names, "layer") > 0 && is_determined(rows, "shape", Names{"layer"}))
+    std::erase(names, "shape");
+  if (!is_determined(rows, "baseline", Names{"id"})) names.emplace_back("baseline");
+  std::map<std::string, std::size_t> places;
+  for (const Row& row : rows) {
+    const auto [place, is_new] =
+        places.try_emplace(key_of(row.fields, names), figure.series.size());
+    if (is_new)
+      figure.series.push_back(
+          {title_of(row.fields, names.empty() ? Names{"kernel", "model"} : names), style});
+    Point& point = figure.series[place->second].points.emplace_back(point_of(row.fields));
+    point.run = row.fields.text("id");
+    point.is_flagged = !row.warnings.empty();
+  }
+  for (Figure::Series& series : figure.series)
+    std::ranges::stable_sort(series.points, {}, [](const Point& point) { return point.x.value; });
+  figure.caption = table.caption;
+}
+
+std::pair<double, double> x_extent(const Figure& figure) {
+  std::set<double> all;
+  for (const Figure::Series& series : figure.series) {
+    for (const Point& point : series.points) all.insert(point.x.value);
+  }
+  return {*all.begin(), *all.rbegin()};
+}
+
+void add_guide(Figure& figure, std::string name, const std::vector<double>& xs,
+               const std::function<double(double)>& y_of) {
+  Figure::Series& guide = figure.series.emplace_back(Figure::Series{std::move(name), Style::guide});
+  for (const double x : xs) guide.points.push_back({{x}, {y_of(x)}});
+}
+
+void add_trace(Figure::Series& power, Figure::Series& heat, const SensorFacts& sensors,
+               const Trace& trace) {
+  const auto append = [](Figure::Series& series, const std::vector<Reading>& readings) {
+    for (const Reading& reading : readings)
+      series.points.push_back({.x = {static_cast<double>(reading.at_ns) / 1e9},
+                               .y = {reading.value},
+                               .follows_gap = &reading == readings.data()});
+  };
+  if (const Meter* meter = main_meter(sensors))
+    append(power, power_readings(sensors, *meter, trace));
+  std::map<std::int64_t, double> hottest;
+  for (std::size_t channel = 0; channel < sensors.channels.size(); ++channel) {
+    const SensorChannel& it = sensors.channels[channel];
+    if (it.quantity != Quantity::celsius ||
+        it.part != (sensors.on_gpu.value_or(false) ? Part::gpu : Part::cpu))
+      continue;
+    for (const Reading& reading : readings_of(sensors, channel, trace)) {
+      double& most = hottest.try_emplace(reading.at_ns, reading.value).first->second;
+      most = std::max(most, reading.value);
+    }
+  }
+  for (const auto& [at_ns, celsius] : hottest)
+    heat.points.push_back({{static_cast<double>(at_ns) / 1e9}, {celsius}});
+}
+
+}  // namespace
+
+Figure roofline_figure(std::span<const Entry> entries) {
+  Figure figure{.x = {"intensity (FLOP/byte)", true}, .y = {"GFLOP/s", true}};
+  add_series(figure, roofline_table(entries), "gflops", kProblem, Style::points,
+             [](const Fields& row) {
+               const Range time = range_of(row, "time_s");
+               const double work = row.number("gflops") * time.value;
+               return Point{{row.number("intensity_flop_per_byte")},
+                            {work / time.value, work / time.high, work / time.low}};
+             });
+  if (figure.series.empty()) return figure;
+  const auto [least, most] = x_extent(figure);
+  std::set<std::string> drawn;
+  for (const Entry& entry : entries) {
+    const RunRecord& record = *entry.record;
+    if (!record.metrics.has("roof")) continue;
+    const Roof& roof = record.measurements.front().roof.value();
+    const auto& facts = std::get<GemmFacts>(record.measurements.front().facts.value().workload);
+    const std::string format = arithmetic_format(record.spec, facts);
+    const double peak = peak_gflops_in(roof, format).value_or(roof.peak_gflops);
+    for (const MemoryRoof& level : roof.memory) {
+      // A cache's roof is drawn only if it binds some run.
+      const bool matters = &level == &roof.memory.back() || record.metrics.is("roof", level.level);
+      if (!matters || !drawn.insert(roof.heat + level.level + format).second) continue;
+      const double ridge = peak / level.gbps;
+      add_guide(figure,
+                fmt::format("{} roof of {}{}", roof_title(level.level), roof_owner(record),
+                            format == "fp32" ? "" : ", " + format),
+                {std::min(least, ridge) / 2, ridge, std::max(most, ridge) * 2},
+                [&](double x) { return std::min(peak, x * level.gbps); });
+    }
+  }
+  return figure;
+}
+
+Figure speedup_figure(std::span<const Entry> entries) {
+  const Table table = speedup_table(entries);
+  const bool has_one = !table.rows.empty() && is_determined(table.rows, "baseline", {});
+  Figure figure{.x = {"sparsity (%)"},
+                .y = {"speed-up over " + (has_one ? text_of(table.rows.front().fields, "baseline")
+                                                  : "its baseline"),
+                      true}};
+  add_series(figure, table, "speedup", {"sparsity", "repeat"}, Style::joined,
+             [](const Fields& row) {
+               return Point{{100 * row.number("sparsity")}, range_of(row, "speedup")};
+             });
+  if (figure.series.empty() || x_extent(figure).second == 0) return {};
+  const auto [least, most] = x_extent(figure);
+  std::vector<double> xs;
+  for (int step = 0; step <= 50; ++step)
+    xs.push_back(std::lerp(least == most ? 0 : least, most, step / 50.0));
+  add_guide(figure, "ceiling of skipping zeros", xs, [](double x) { return 100 / (100 - x); });
+  return figure;
+}
+
+Figure scaling_figure(std::span<const Entry> entries) {
+  Figure figure{.x = {"threads"}, .y = {"speed-up"}};
+  const Table table = scaling_table(entries);
+  std::set<double> starts;
+  add_series(figure, table, "speedup", {"threads", "repeat"}, Style::joined,
+             [&](const Fields& row) {
+               starts.insert(row.number("baseline_threads"));
+               return Point{{row.number("threads_used")}, range_of(row, "speedup")};
+             });
+  for (const double start : starts) {
+    add_guide(figure, starts.size() == 1 ? "ideal" : fmt::format("ideal from {}", start),
+              {start, x_extent(figure).second}, [&](double x) { return x / start; });
+  }
+  return figure;
+}
+
+Figure decode_figure(std::span<const Entry> entries, bool over_all_runs) {
+  Figure figure{
+      "Decode rate against the model's size", {"model (MB)", true}, {"tokens a second", true}};
+  const std::vector<DecodeFit> fits = decode_fits(entries, over_all_runs);
+  for (const DecodeFit& fit : fits) {
+    std::string name = fit.device;
+    if (std::ranges::count(fits, fit.device, &DecodeFit::device) > 1) name += ", " + fit.runtime;
+    Figure::Series& series = figure.series.emplace_back(
+        Figure::Series{fmt::format("{}, {} bytes", name, fit.bytes_counted)});
+    for (const DecodeFit::Point& point : fit.points)
+      series.points.push_back({{point.bytes / 1e6},
+                               range_of(point.record->metrics, "decode_tps"),
+                               point.record->spec.id,
+                               !point.record->warnings.empty()});
+    const std::vector<double> xs{fit.points.front().bytes / 1.1e6,
+                                 fit.points.back().bytes * 1.1e-6};
+    for (const auto& [kind, gbps] :
+         {std::pair{"fit", fit.bytes_per_s.value / 1e9}, {"roof", fit.roof_gbps.value_or(0)}}) {
+      if (gbps > 0)
+        add_guide(figure, fmt::format("{}, {} of {} GB/s", name, kind, significant(gbps)), xs,
+                  [rate = gbps](double x) { return rate * 1e3 / x; });
+    }
+    figure.failed += fit.left_out;
+  }
+  return figure;
+}
+
+Figure energy_figure(std::span<const Entry> entries) {
+  std::vector<const RunRecord*> records;
+  const Table table = metrics_table(
+      entries, "Energy against time",
+      [](const RunRecord& it) { return it.spec.workload != kRoofWorkload; }, records);
+  const Unit time = unit_for(table, "time_s", "s");
+  const Unit energy = unit_for(table, "energy_j", "J");
+  Figure figure{.x = {fmt::format("time ({})", time.name), true},
+                .y = {fmt::format("energy ({})", energy.name), true}};
+  std::set<std::string> coverage;
+  add_series(figure, table, "energy_j", kProblem, Style::points, [&](const Fields& row) {
+    coverage.insert(
+        fmt::format("; on {} it covers {}", row.text("device"), row.text("energy_covers")));
+    // That energy is of the decode phase, so the time must be too.
+    const bool decodes = row.is("workload", std::string(kLlamaWorkload));
+    return Point{decodes ? Range{row.number("energy_j") / row.number("power_w") * time.scale}
+                         : range_of(row, "time_s", time.scale),
+                 range_of(row, "energy_j", energy.scale)};
+  });
+  for (const std::string& part : coverage) figure.caption += part;
+  return figure;
+}
+
+Figure trace_figure(std::span<const Entry> entries) {
+  std::vector<const RunRecord*> records;
+  const Table table = metrics_table(
+      entries, "Power and temperature over time",
+      [](const RunRecord& it) {
+        return it.status == Status::ok && !it.origin && it.measurements.front().facts->sensors;
+      },
+      records);
+  Figure figure{table.caption, {"time in its heat (s)"}, {"power (W)"}, {"temperature (°C)"}};
+  const Names names = varying_fields(table.rows);
+  for (std::size_t at = 0; at < records.size(); ++at) {
+    const Measurement& measurement = records[at]->measurements.front();
+    const Facts& facts = measurement.facts.value();
+    const std::string title = title_of(table.rows[at].fields, names);
+    Figure::Series power{title + (title.empty() ? "power" : ", power"), Style::trace};
+    Figure::Series heat{
+        title + (title.empty() ? "temperature" : ", temperature"), Style::trace, {}, true};
+    const auto add = [&](const std::optional<Trace>& trace) {
+      if (trace) add_trace(power, heat, *facts.sensors, *trace);
+    };
+    if (facts.sensors->idle) add(facts.sensors->idle->trace);
+    for (const Stretch& stretch : facts.sustained.value_or(Sustained()).stretches)
+      add(stretch.trace);
+    for (const Round& round : measurement.rounds) {
+      // Other runs work between a kernel's turns.
+      if (round.invocation || !round.energy) add(round.trace);
+      if (round.energy) add(round.energy->trace);
+    }
+    for (Figure::Series* series : {&power, &heat}) {
+      for (Point& point : series->points) point.run = records[at]->spec.id;
+      if (!series->points.empty()) figure.series.push_back(std::move(*series));
+    }
+  }
+  return figure;
+}
+
+}  // namespace labbench

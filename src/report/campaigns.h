@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "src/campaign/stored_campaign.h"
+
+namespace labbench {
+
+// The records of some folders. What is unreadable or unmeasured is said as they load.
+class Campaigns {
+ public:
+  // Of several, each labels its runs with its name, which is relative to `base`.
+  explicit Campaigns(std::span<const std::string> names, const std::filesystem::path& base = {});
+
+  // As for --where. Throws InputError.
+  [[nodiscard]] std::vector<Entry> where(std::span<const std::string> conditions) const;
+  [[nodiscard]] bool is_readable() const { return is_readable_; }
+
+ private:
+  std::list<StoredCampaign> campaigns_;
+  std::vector<Entry> entries_;
+  bool is_readable_ = true;
+};
+
+}  // namespace labbench
