@@ -50,7 +50,7 @@ std::string axis_settings(const Figure& figure, const char* axis,
   std::string text =
       fmt::format("set {0}label {1} offset {2}\nset {0}tics nomirror\n", axis, literal(kind.label),
                   member == &Figure::Point::x ? "0,0.4"
-                  : &kind == &figure.y        ? "1,0"
+                  : &kind == &figure.y        ? "0.3,0"
                                               : "-1,0");
   if (!kind.is_log) {
     if (&kind == &figure.y) low = std::min(low, 0.0);
@@ -172,7 +172,7 @@ std::string gnuplot_script(const Figure& figure, const std::string& name,
                           kWidthInches, height)
         : format == "png" ? fmt::format(
                                 "pngcairo size {:.0f},{:.0f} font 'sans,8' fontscale 2.7 linewidth "
-                                "2.5 dashlength 0.6\nmark = 2",
+                                "2.5 dashlength 2.5\nmark = 2",
                                 kWidthInches * 300, height * 300)
                           : fmt::format(
                                 "svg size {:.0f},{:.0f} dynamic font 'sans,8' fontscale 1.3 "

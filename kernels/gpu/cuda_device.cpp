@@ -128,9 +128,8 @@ class CudaDevice final : public Device {
   Memory allocate(std::size_t bytes) override {
     CUdeviceptr address = 0;
     CUDA_CALL(cuMemAlloc, &address, bytes);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return {
-        reinterpret_cast<void*>(address),
+        reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr)
         [address, release = LABBENCH_FUNCTION(driver(), cuMemFree)](void*) { release(address); }};
   }
 

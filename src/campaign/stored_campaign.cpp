@@ -1,5 +1,8 @@
 #include "src/campaign/stored_campaign.h"
 
+#include <algorithm>
+#include <future>
+#include <thread>
 #include <unordered_map>
 
 #include "analysis/metrics.h"
@@ -38,8 +41,7 @@ std::vector<Entry> entries_of(std::span<const RunRecord> records,
   return all;
 }
 
-StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> runs,
-                         bool from_plan) {
+StoredCampaign read_share(const ResultsFolder& folder, std::span<IndexedRun> runs, bool from_plan) {
   StoredCampaign campaign;
   for (IndexedRun& run : runs) {
     try {
@@ -57,6 +59,27 @@ StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> ru
       campaign.missing.push_back(stand_in_for(run));
       campaign.unreadable.emplace_back(error.what());
     }
+  }
+  return campaign;
+}
+
+StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> runs,
+                         bool from_plan) {
+  const std::size_t each = std::max<std::size_t>(
+      runs.size() / std::max(std::thread::hardware_concurrency(), 1U) + 1, 100);
+  std::vector<std::future<StoredCampaign>> shares;
+  for (std::size_t first = 0; first < runs.size(); first += each) {
+    shares.push_back(std::async(std::launch::async, read_share, std::cref(folder),
+                                std::span(runs).subspan(first, std::min(each, runs.size() - first)),
+                                from_plan));
+  }
+  StoredCampaign campaign;
+  campaign.records.reserve(runs.size());
+  for (std::future<StoredCampaign>& future : shares) {
+    StoredCampaign share = future.get();
+    std::ranges::move(share.records, std::back_inserter(campaign.records));
+    std::ranges::move(share.missing, std::back_inserter(campaign.missing));
+    std::ranges::move(share.unreadable, std::back_inserter(campaign.unreadable));
   }
   return campaign;
 }

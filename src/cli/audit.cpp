@@ -1,5 +1,7 @@
 #include "analysis/audit/audit.h"
 
+#include <algorithm>
+
 #include "src/audit/claim_file.h"
 #include "src/campaign/campaign.h"
 #include "src/campaign/interrupt.h"

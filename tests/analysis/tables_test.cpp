@@ -7,9 +7,9 @@
 
 #include "analysis/formats/formats.h"
 #include "analysis/metrics.h"
+#include "analysis/tables/cells.h"
 #include "tests/support/records.h"
 #include "tests/support/scratch.h"
-#include "analysis/tables/cells.h"
 
 namespace labbench {
 namespace {
@@ -88,7 +88,7 @@ TEST_F(Tables, AUsersTextStaysText) {
   EXPECT_FALSE(contains(to_plain_text(table), "\x1b"));
 }
 
-TEST(Tables, TheBestIsMarkedOnlyIfItsIntervalIsClearOfAllOthers) {
+TEST(Marks, TheBestIsMarkedOnlyIfItsIntervalIsClearOfAllOthers) {
   const auto marked = [](double rivals_low, bool higher_is_better) {
     std::vector<Row> rows(3);
     std::vector<std::pair<Row*, EstimateFields>> rivals;
@@ -99,7 +99,8 @@ TEST(Tables, TheBestIsMarkedOnlyIfItsIntervalIsClearOfAllOthers) {
       rivals.emplace_back(&row, EstimateFields("x", ""));
     }
     mark_best(rivals, higher_is_better);
-    return std::ranges::find_if(rows, [](Row& row) { return row.marks["x"].is_best; }) - rows.begin();
+    return std::ranges::find_if(rows, [](Row& row) { return row.marks["x"].is_best; }) -
+           rows.begin();
   };
   EXPECT_EQ(marked(2.1, false), 0);
   EXPECT_EQ(marked(1.9, false), 3);

@@ -19,8 +19,13 @@ sweeps:
     argv: [sh, -c, 'echo "$(uname -n) /home/carol/m.bin Carol dave 10.1.2.3 fe80::1c2d:3 on PI7, took 1.25"']
     metrics: {took: 'took (\S+)'}
 )yaml");
-  output_of("labbench run && labbench bundle out --output b/ && labbench verify b && cd b && sha256sum -c SHA256SUMS");
-  EXPECT_EQ(sh(R"sh(grep -rilE "carol|dave|pi7|hunter2|10\.1\.2|fe80|\b$(uname -n)\b" b; grep -rl hunter2 out)sh").out, "");
+  output_of(
+      "labbench run && labbench bundle out --output b/ && labbench verify b && cd b && sha256sum "
+      "-c SHA256SUMS");
+  EXPECT_EQ(
+      sh(R"sh(grep -rilE "carol|dave|pi7|hunter2|10\.1\.2|fe80|\b$(uname -n)\b" b; grep -rl hunter2 out)sh")
+          .out,
+      "");
   const Fields bundled = rows_of("labbench export b").at(0);
   EXPECT_EQ(bundled.text("id"), exported().at("command").text("id"));
   EXPECT_EQ(bundled.number("took"), 1.25);
@@ -31,30 +36,40 @@ sweeps:
 TEST_F(Bundle, VerifyFindsAChangedFileAnAddedOneAndAnEditedMetric) {
   write_sweep("kernel: dense", "");
   output_of("labbench run && labbench bundle out --output b && labbench verify b");
-  EXPECT_TRUE(contains(sh("cp -r b c; echo >>c/README.txt; labbench verify c").err, "README.txt has changed"));
+  EXPECT_TRUE(contains(sh("cp -r b c; echo >>c/README.txt; labbench verify c").err,
+                       "README.txt has changed"));
   EXPECT_TRUE(contains(sh("touch c/more; labbench verify c").err, "more is not listed"));
-  const Finished forged = sh(R"(sed -i 's/"gflops": /&1/' b/local/*.json && cd b && )"
-                             "sha256sum $(cut -c67- SHA256SUMS) >../sums && mv ../sums SHA256SUMS && labbench verify .");
+  const Finished forged = sh(
+      R"(sed -i 's/"gflops": /&1/' b/local/*.json && cd b && )"
+      "sha256sum $(cut -c67- SHA256SUMS) >../sums && mv ../sums SHA256SUMS && labbench verify .");
   EXPECT_EQ(forged.status, 1);
   EXPECT_TRUE(contains(forged.err, "gflops does not follow from its raw data"));
 }
 
 TEST_F(Bundle, ReproduceAsksForInputsByHashAndComparesBits) {
   folder.write("w/m.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 1 0.5\n3 2 2\n");
-  folder.write("labbench.yaml", "output: out\nroofs: off\ndevices: {theirs: {command: [env], workdir: remote}}\n"
-                                "defaults: {workload: gemm, rounds: 2, kernel: [dense, fp8]}\n"
-                                "sweeps: [{shape: 37x50, pattern: '2:4', interleave: []}, {weights: w/m.mtx, batch: 3}]");
-  output_of("labbench run && labbench bundle out --output b --keep-names && rm -r remote && mv w/m.mtx w/renamed");
+  folder.write(
+      "labbench.yaml",
+      "output: out\nroofs: off\ndevices: {theirs: {command: [env], workdir: remote}}\n"
+      "defaults: {workload: gemm, rounds: 2, kernel: [dense, fp8]}\n"
+      "sweeps: [{shape: 37x50, pattern: '2:4', interleave: []}, {weights: w/m.mtx, batch: 3}]");
+  output_of(
+      "labbench run && labbench bundle out --output b --keep-names && rm -r remote && mv w/m.mtx "
+      "w/renamed");
   const Finished lacking = sh("labbench reproduce b");
   EXPECT_EQ(lacking.status, 1);
-  EXPECT_TRUE(contains(lacking.err, "needs m.mtx, whose SHA-256 is " + file_sha256(folder.path() / "w/renamed")));
-  folder.write("mine.yaml", "devices: {a: {}, b: {command: [env], workdir: '" + (folder.path() / "mine").string() + "'}}");
-  const std::vector<Fields> rows = rows_of("labbench reproduce b --input w --devices mine.yaml --device b");
+  EXPECT_TRUE(contains(
+      lacking.err, "needs m.mtx, whose SHA-256 is " + file_sha256(folder.path() / "w/renamed")));
+  folder.write("mine.yaml", "devices: {a: {}, b: {command: [env], workdir: '" +
+                                (folder.path() / "mine").string() + "'}}");
+  const std::vector<Fields> rows =
+      rows_of("labbench reproduce b --input w --devices mine.yaml --device b");
   ASSERT_EQ(rows.size(), 4);
   for (const Fields& row : rows) EXPECT_EQ(row.text("bits"), "match");
   output_of("test -d mine && test ! -e remote");
   const std::string record = "b/theirs/" + rows[0].text("id") + ".json";
-  const Finished changed = sh(R"(sed 's/"output_sha256": "/&0/' )" + record + " >r.json && labbench reproduce r.json");
+  const Finished changed =
+      sh(R"(sed 's/"output_sha256": "/&0/' )" + record + " >r.json && labbench reproduce r.json");
   EXPECT_EQ(changed.status, 1);
   EXPECT_TRUE(contains(changed.out, "differ"));
   EXPECT_EQ(sh("labbench reproduce b --output out").status, 2);
@@ -62,20 +77,27 @@ TEST_F(Bundle, ReproduceAsksForInputsByHashAndComparesBits) {
 
 TEST_F(Bundle, CommandsLibrariesAndEnvAreListedAndRunOnlyWithTrust) {
   const std::string witness = (folder.path() / "witness").string();
-  folder.write("labbench.yaml", "output: out\nroofs: off\ndevices: {local: {env: {OMP_MARK: seen}}}\n"
-                                "kernels: {mine: {library: mine.so}}\ndefaults: {rounds: 1}\nsweeps:\n"
-                                "- {workload: gemm, shape: 37x50, kernel: mine}\n"
-                                "- {workload: command, argv: [./job, '{n}'], with: {n: 7}}");
+  folder.write("labbench.yaml",
+               "output: out\nroofs: off\ndevices: {local: {env: {OMP_MARK: seen}}}\n"
+               "kernels: {mine: {library: mine.so}}\ndefaults: {rounds: 1}\nsweeps:\n"
+               "- {workload: gemm, shape: 37x50, kernel: mine}\n"
+               "- {workload: command, argv: [./job, '{n}'], with: {n: 7}}");
   folder.write("job", "#!/bin/sh\necho $OMP_MARK $1 >" + witness + "\n");
-  output_of("chmod +x job && cc -O1 -shared -fPIC -I '" LABBENCH_SOURCE "/kernels/candidate' '" LABBENCH_SOURCE
-            "'/examples/candidate/*.c -lm -o mine.so && labbench run && labbench bundle out --output b && rm witness");
+  output_of("chmod +x job && cc -O1 -shared -fPIC -I '" LABBENCH_SOURCE
+            "/kernels/candidate' '" LABBENCH_SOURCE
+            "'/examples/candidate/mine.c -lm -o mine.so && labbench run && labbench bundle out "
+            "--output b && rm witness");
   const Finished wary = sh("labbench reproduce b --input job --input mine.so");
   EXPECT_EQ(wary.status, 1);
-  for (const char* part : {"--trust: the command ./job 7", "--trust: the library mine.so", "OMP_MARK=seen; not used"})
+  for (const char* part :
+       {"--trust: the command ./job 7", "--trust: the library mine.so", "OMP_MARK=seen; not used"})
     EXPECT_TRUE(contains(wary.err, part));
-  EXPECT_EQ(output_of("test ! -e witness && labbench reproduce b --input job --input mine.so --trust >&2 && cat witness"), "seen 7\n");
-  const Finished escaping = sh(R"(sed 's|"name": "job"|"name": "../../../job2"|' $(grep -l '"argv"' b/local/*) >r.json && )"
-                               "labbench reproduce r.json --input job --trust");
+  EXPECT_EQ(output_of("test ! -e witness && labbench reproduce b --input job --input mine.so "
+                      "--trust >&2 && cat witness"),
+            "seen 7\n");
+  const Finished escaping = sh(
+      R"(sed 's|"name": "job"|"name": "../../../job2"|' $(grep -l '"argv"' b/local/*) >r.json && )"
+      "labbench reproduce r.json --input job --trust");
   EXPECT_TRUE(contains(escaping.err, "outside its folder"));
 }
 

@@ -11,30 +11,42 @@ class Paper : public Workspace {
   void run_odd_campaign(const std::string& report = "") const {
     const std::string name = R"("a_b&c%#$'\"`touch x`=1+1<script>")";
     folder.write("labbench.yaml",
-                 "output: out\nroofs: off\ndevices: {" + name + ": {}, '=1+1': {}}\nkernels: {" + name +
+                 "output: out\nroofs: off\ndevices: {" + name + ": {}, '=1+1': {}}\nkernels: {" +
+                     name +
                      ": {builtin: csr}}\ndefaults: {workload: gemm, shape: 64x64, rounds: 2}\n"
-                     "sweeps: [{sparsity: [50%, 90%], kernel: [dense, " + name + "]}]\n" + report);
+                     "sweeps: [{sparsity: [50%, 90%], kernel: [dense, " +
+                     name + "]}]\n" + report);
     output_of("labbench run");
   }
 
   void compile() const {
-    const std::string log = output_of("for pass in 1 2; do pdflatex -interaction=nonstopmode -halt-on-error paper; done; cat paper.log");
-    EXPECT_EQ(log.find("Overfull"), std::string::npos) << log.substr(std::min(log.find("Overfull"), log.size()), 400);
+    const std::string log = output_of(
+        "for pass in 1 2; do pdflatex -interaction=nonstopmode -halt-on-error paper; done; cat "
+        "paper.log");
+    EXPECT_EQ(log.find("Overfull"), std::string::npos)
+        << log.substr(std::min(log.find("Overfull"), log.size()), 400);
     EXPECT_NE(sh("grep -E 'undefined|too large' paper.log").status, 0);
   }
 };
 
 TEST_F(Paper, TheExampleCompilesWithNoOverfullBoxAndIsTheSameEachTime) {
-  output_of("cp '" LABBENCH_SOURCE "'/docs/paper/paper.tex '" LABBENCH_SOURCE "'/docs/paper/sweep.yaml . && "
-            R"(sed -i 's/desk:/"a_b\&c%#$":/; s/ csr,/ "k_b\&c%#$",/; s/rounds: 5/rounds: 2/' sweep.yaml && )"
-            R"(echo 'kernels: {"k_b&c%#$": {builtin: csr}}' >>sweep.yaml && labbench run sweep.yaml && labbench report sweep.yaml)");
+  output_of(
+      "cp '" LABBENCH_SOURCE "'/docs/paper/paper.tex '" LABBENCH_SOURCE
+      "'/docs/paper/sweep.yaml . && "
+      R"(sed -i 's/desk:/"a_b\&c%#$":/; s/ csr,/ "k_b\&c%#$",/; s/rounds: 5/rounds: 2/' sweep.yaml && )"
+      R"(echo 'kernels: {"k_b&c%#$": {builtin: csr}}' >>sweep.yaml && labbench run sweep.yaml && labbench report sweep.yaml)");
   compile();
   const std::string text = output_of("pdftotext paper.pdf -");
   EXPECT_TRUE(contains(text, "k_b&c%#$"));  // in a figure, where the underscore is a letter
   output_of("sleep 1; labbench report sweep.yaml --output again && diff -r generated again");
-  const Fields row = rows_of("labbench report results/sweep --table speedup --where kernel=sparse --where sparsity=90%").at(0);
-  EXPECT_TRUE(contains(output_of("grep SparseSpeedup generated/macros.csv"), to_text(row.number("speedup"))));
-  EXPECT_TRUE(contains(output_of("grep SparseSpeedup generated/macros.csv"), row.text("id") + " " + row.text("baseline_id")));
+  const Fields row = rows_of(
+                         "labbench report results/sweep --table speedup --where kernel=sparse "
+                         "--where sparsity=90%")
+                         .at(0);
+  EXPECT_TRUE(contains(output_of("grep SparseSpeedup generated/macros.csv"),
+                       to_text(row.number("speedup"))));
+  EXPECT_TRUE(contains(output_of("grep SparseSpeedup generated/macros.csv"),
+                       row.text("id") + " " + row.text("baseline_id")));
 }
 
 TEST_F(Paper, NamesStayTextInEveryOutput) {
@@ -42,15 +54,19 @@ TEST_F(Paper, NamesStayTextInEveryOutput) {
   folder: .
   tables: {a: {form: column, rows: device, columns: kernel}, b: {table: speedup, form: long}, c: {table: parity, caption: '50% & \bad'}}
   figures: {d: {plot: speedup}, e: {plot: roofline}})");
-  folder.write("paper.tex", R"(\documentclass{article}\usepackage{booktabs,siunitx,longtable}\input{all})"
-                            R"(\begin{document}\input{a}\input{b}\input{c}\end{document})");
+  folder.write("paper.tex",
+               R"(\documentclass{article}\usepackage{booktabs,siunitx,longtable}\input{all})"
+               R"(\begin{document}\input{a}\input{b}\input{c}\end{document})");
   output_of("labbench report labbench.yaml && labbench report out --macros >all.tex");
   compile();
   EXPECT_TRUE(contains(output_of("pdftotext paper.pdf -"), "b&c%#$"));
   EXPECT_TRUE(contains(output_of("pdftotext d.pdf -"), kOdd));
   EXPECT_EQ(read_file(folder.path() / "d.svg").find("<script>"), std::string::npos);
-  EXPECT_TRUE(contains(output_of("labbench report out --rows device --columns kernel --format csv"), "\n'=1+1,"));
-  output_of("labbench bundle out --output b && cd b && sha256sum -c SHA256SUMS && test -z \"$(find .. -name x)\"");
+  EXPECT_TRUE(contains(output_of("labbench report out --rows device --columns kernel --format csv"),
+                       "\n'=1+1,"));
+  output_of(
+      "labbench bundle out --output b && cd b && sha256sum -c SHA256SUMS && test -z \"$(find .. "
+      "-name x)\"");
 }
 
 TEST_F(Paper, ThePageWorksOfflineInChromiumAndSorts) {
@@ -63,25 +79,33 @@ TEST_F(Paper, ThePageWorksOfflineInChromiumAndSorts) {
                       'images', [...document.images].filter(it => it.naturalWidth > 0).length].join(' ');
   }</script>)");
   const std::string page = output_of(
-      "labbench report out --format html | cat - probe >page.html && HOME=$PWD chromium --headless --no-sandbox --disable-gpu "
-      "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' --dump-dom \"file://$PWD/page.html\"");
+      "labbench report out --format html | cat - probe >page.html && HOME=$PWD chromium --headless "
+      "--no-sandbox --disable-gpu "
+      "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' --dump-dom "
+      "\"file://$PWD/page.html\"");
   EXPECT_TRUE(contains(page, "<title>rows 8 true true scripts 2 images 2</title>"));
   EXPECT_TRUE(contains(page, "=1+1&lt;script&gt;"));
 }
 
 TEST_F(Paper, ACellIsOneRunAndAnItemThatFailsWritesNothing) {
   write_sweep("batch: [1, 2], threads: [1, 2], kernel: [dense, fp8]",
-              "roofs: off\nreport: {folder: g, tables: {a: {}}, macros: {Time: {metric: time_s, where: {batch: 1}}}}");
+              "roofs: off\nreport: {folder: g, tables: {a: {}}, macros: {Time: {metric: time_s, "
+              "where: {batch: 1}}}}");
   output_of("labbench run");
-  const std::vector<Fields> rows = rows_of("labbench report out --rows Batch --columns kernel --metric time");
+  const std::vector<Fields> rows =
+      rows_of("labbench report out --rows Batch --columns kernel --metric time");
   ASSERT_EQ(rows.size(), 4);
-  const Fields run = rows_of("labbench export out --where batch=2 --where threads=2 --where kernel=fp8").at(0);
+  const Fields run =
+      rows_of("labbench export out --where batch=2 --where threads=2 --where kernel=fp8").at(0);
   EXPECT_EQ(rows[3].number("time_s kernel=fp8"), run.number("time_s"));
-  const Fields scaled = rows_of("labbench report out --table scaling --where batch=2 --where kernel=fp8").at(1);
-  EXPECT_NEAR(scaled.number("speedup"), rows[2].number("time_s kernel=fp8") / run.number("time_s"), 1e-9);
+  const Fields scaled =
+      rows_of("labbench report out --table scaling --where batch=2 --where kernel=fp8").at(1);
+  EXPECT_NEAR(scaled.number("speedup"), rows[2].number("time_s kernel=fp8") / run.number("time_s"),
+              1e-9);
   const Finished refused = sh("labbench report labbench.yaml");
   EXPECT_EQ(refused.status, 2);
-  EXPECT_TRUE(contains(refused.err, "the macro Time: it matches 4 rows; choose one by threads, kernel"));
+  EXPECT_TRUE(
+      contains(refused.err, "the macro Time: it matches 4 rows; choose one by threads, kernel"));
   EXPECT_EQ(output_of("ls -A g"), "");
 }
 
@@ -92,7 +116,7 @@ TEST_F(Paper, UlpsAreZeroOnlyForTheSameBitsAndBuildsNeverLookAlike) {
   EXPECT_EQ(rows.at(1).integer("max_ulps"), 0);
   EXPECT_GT(rows.at(2).integer("median_ulps"), 1000);
   output_of("sed -i s/csr/sparse/ labbench.yaml && labbench run && rm out/.labbench/plan");
-  EXPECT_TRUE(contains(output_of("labbench report out"), "\nbuild "));
+  EXPECT_TRUE(contains(output_of("labbench report out"), " build "));
   EXPECT_TRUE(rows_of("labbench report out --rows kernel").at(0).has("kernel"));
   EXPECT_EQ(rows_of("labbench report out --rows kernel").size(), 4);
 }

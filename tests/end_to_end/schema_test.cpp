@@ -196,6 +196,10 @@ TEST_F(Schemas, EachSectionOfTheSweepFileHasTheKeysThatItsReaderAllows) {
   for (const auto& [pointer, text] : std::map<std::string, std::string>{
            {"", "?: 1"},
            {"/$defs/device", "devices: {a: {?: 1}}"},
+           {"/$defs/report", "report: {?: 1}"},
+           {"/$defs/report_table", "report: {tables: {a: {?: 1}}}"},
+           {"/$defs/report_figure", "report: {figures: {a: {?: 1}}}"},
+           {"/$defs/report_macro", "report: {macros: {a: {?: 1}}}"},
            {"/$defs/ssh", "devices: {a: {ssh: {?: 1}}}"},
            {"/$defs/new_pod", "devices: {a: {kubernetes: {?: 1}}}"},
            {"/$defs/existing_pod", "devices: {a: {kubernetes: {pod: p, ?: 1}}}"},
