@@ -29,6 +29,10 @@ add_executable(neighbour fakes/neighbour.cpp)
 add_executable(relay fakes/relay.cpp)
 target_link_libraries(relay PRIVATE labbench_protocol)
 
+# Only compiled here; scripts/fuzz links it with libFuzzer.
+add_library(fuzzed_parsers OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzzed_parsers PRIVATE labbench_protocol)
+
 # Short, as it holds sockets.
 string(MD5 build_hash ${PROJECT_BINARY_DIR})
 string(SUBSTRING ${build_hash} 0 8 build_hash)

@@ -150,11 +150,16 @@ Figure speedup_figure(std::span<const Entry> entries) {
                return Point{{100 * row.number("sparsity")}, range_of(row, "speedup")};
              });
   if (figure.series.empty() || x_extent(figure).second == 0) return {};
+  const bool has_dense_baseline = std::ranges::any_of(entries, [](const Entry& entry) {
+    return std::ranges::any_of(
+        entry.baselines, [](const RunRecord* it) { return !kernel_of(it->spec).skips_zeros; });
+  });
+  if (!has_dense_baseline) return figure;
   const auto [least, most] = x_extent(figure);
   std::vector<double> xs;
   for (int step = 0; step <= 50; ++step)
     xs.push_back(std::lerp(least == most ? 0 : least, most, step / 50.0));
-  add_guide(figure, "ceiling of skipping zeros", xs, [](double x) { return 100 / (100 - x); });
+  add_guide(figure, "ceiling over a dense kernel", xs, [](double x) { return 100 / (100 - x); });
   return figure;
 }
 

@@ -81,12 +81,17 @@ std::string axis_settings(const Figure& figure, const char* axis,
 std::vector<std::string> plots_of(const Figure& figure, const std::string& data) {
   std::vector<std::string> plots;
   std::size_t guides = 0;
+  const bool has_guides_among_series = !std::ranges::is_partitioned(
+      figure.series, [](const Figure::Series& it) { return it.style != Style::guide; });
   for (std::size_t at = 0; at < figure.series.size(); ++at) {
     const Figure::Series& series = figure.series[at];
     const std::string start = fmt::format("{} index {} using 1:2", data, at);
     const std::string title = "title " + literal(series.name);
     if (series.style == Style::guide) {
-      plots.push_back(fmt::format("{} with lines lc rgb '#666666' lw 1.2 dt {} {}", start,
+      // Among the series, it belongs to the one before it.
+      const char* colour =
+          has_guides_among_series ? kColours.at((at - guides - 1) % kColours.size()) : "#666666";
+      plots.push_back(fmt::format("{} with lines lc rgb '{}' lw 1.2 dt {} {}", start, colour,
                                   kDashes.at(guides++ % kDashes.size()), title));
       continue;
     }
@@ -149,9 +154,7 @@ std::string gnuplot_script(const Figure& figure, const std::string& name,
   const double below =
       kKeyLineInches * static_cast<double>(key_lines + (note.empty() ? 0 : 1)) + 0.05;
   const double height = kPlotInches + below;
-  const double key_points = longest > kLettersALine
-                                ? std::max(4.0, 8.0 * kLettersALine / static_cast<double>(longest))
-                                : 8;
+  const double key_points = std::min(8.0, 8.0 * kLettersALine / static_cast<double>(longest + 12));
   std::string text = fmt::format(
       "# {}.\nset encoding utf8\nset border {}\nset grid lc rgb '#DDDDDD' lt 1 lw 0.5\nset "
       "errorbars 0.5\n"

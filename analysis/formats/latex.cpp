@@ -19,7 +19,7 @@ using Form = Table::Form;
 using Panel = std::vector<std::size_t>;
 
 // A float cannot break across pages.
-constexpr std::size_t kLinesAFloat = 42;
+constexpr std::size_t kLinesAFloat = 46;
 // At \scriptsize. Longer text is wrapped.
 constexpr double kPointsALetter = 4.1;
 constexpr double kPointsBetween = 6;
@@ -32,7 +32,7 @@ constexpr std::string_view kSetUp =
 constexpr std::string_view kFitToLine = R"(\sbox0{\footnotesize\labbenchrows}
 \ifdim\wd0>\linewidth\sbox0{\scriptsize\labbenchrows}\fi
 \ifdim\wd0>\linewidth\sbox0{\setlength{\tabcolsep}{1.5pt}\tiny\labbenchrows}\fi
-\makebox[\linewidth]{\usebox0}\par\smallskip
+\usebox0\par\smallskip
 )";
 
 // Of the standard classes, which are narrower than most journals.
@@ -43,6 +43,8 @@ double line_points(Form form) {
 struct Layout {
   std::string type;
   double points = 0;
+  std::size_t header_lines = 1;
+  std::size_t row_lines = 1;
 };
 
 class Typesetter {
@@ -55,19 +57,34 @@ class Typesetter {
 
   [[nodiscard]] std::string floats() const {
     const char* const kind = table_.form == Form::wide ? "table*" : "table";
-    const std::size_t each = std::max<std::size_t>(kLinesAFloat / panels_.size() / tallest_, 6) - 3;
+    std::size_t fixed = lines_of(grid_.caption, 1.3);
+    std::size_t a_row = 0;
+    for (const Panel& panel : panels_) {
+      fixed += 2 + most_of(panel, &Layout::header_lines);
+      a_row += most_of(panel, &Layout::row_lines);
+    }
+    std::size_t below = 0;
+    for (const std::string& note : grid_.notes) below += lines_of(note, 1);
+    const std::size_t each =
+        std::max<std::size_t>((kLinesAFloat - std::min(fixed, kLinesAFloat)) / a_row, 1);
     std::string text;
-    for (std::size_t first = 1; first == 1 || first < grid_.lines.size(); first += each) {
+    // The last has the notes, and may have no room for rows.
+    bool has_notes = false;
+    for (std::size_t first = 1; !has_notes; first += each) {
       const std::size_t end = std::min(first + each, grid_.lines.size());
-      text += fmt::format("\\begin{{{}}}\n\\centering\n{}\\smallskip\n{}", kind,
-                          first == 1 ? caption() : "\\caption{Continued}", kSetUp);
-      for (const Panel& panel : panels_) {
+      const std::size_t rows = end - std::min(first, end);
+      has_notes = end == grid_.lines.size() && (rows == 0 || grid_.notes.empty() ||
+                                                fixed + rows * a_row + below <= kLinesAFloat + 6);
+      text += fmt::format(
+          "\\begin{{{}}}\n\\centering\n{}\\smallskip\n{}", kind,
+          first == 1 ? caption() : R"(\addtocounter{table}{-1}\caption[]{Continued})", kSetUp);
+      for (const Panel& panel : rows > 0 || first == 1 ? panels_ : std::vector<Panel>()) {
         text += fmt::format(
             "\\def\\labbenchrows{{\\begin{{tabular}}{{{}}}\n{}{}\\bottomrule\n\\end{{tabular}}}}\n{"
             "}",
             types(panel), head(panel), body(panel, first, end), kFitToLine);
       }
-      text += fmt::format("{}\\end{{{}}}\n", end == grid_.lines.size() ? notes() : "", kind);
+      text += fmt::format("{}\\end{{{}}}\n", has_notes ? notes() : "", kind);
     }
     return text;
   }
@@ -122,7 +139,7 @@ class Typesetter {
     }
     widest = std::max(widest, whole + decimals + 1) + letters;
     const bool wraps = !grid_.numeric[column] && widest > kLongestText;
-    if (wraps) tallest_ = std::max(tallest_, 1 + widest / kLongestText);
+    Layout layout{.row_lines = wraps ? 2 + widest / kLongestText : 1};
     for (std::size_t line = 1; line < grid_.lines.size(); ++line) {
       std::string& cell = grid_.lines[line][column];
       const Grid::Mark mark = grid_.mark_at(line, column);
@@ -133,26 +150,31 @@ class Typesetter {
                              : fmt::format(fmt::runtime(whole > 0 ? "{{{}{}}}" : "{}{}"),
                                            cell == "-" ? "--" : latex_text(cell), raised);
     }
-    const double points =
-        static_cast<double>(set_header(column, wraps ? kLongestText : widest)) * kPointsALetter +
-        kPointsBetween;
+    set_header(column, wraps ? kLongestText : widest, layout);
+    layout.type = grid_.numeric[column] ? "r" : "l";
     if (wraps)
-      return {fmt::format(">{{\\raggedright\\arraybackslash}}p{{{}em}}", kLongestText / 2), points};
-    if (whole == 0) return {grid_.numeric[column] ? "r" : "l", points};
-    return {
-        fmt::format("S[table-format={}{}.{}{}]", has_sign ? "-" : "", whole, decimals,
-                    letters == 0 ? "" : "{\\textsuperscript{" + std::string(letters, 'a') + "}}"),
-        points};
+      layout.type = fmt::format(">{{\\raggedright\\arraybackslash}}p{{{}em}}", kLongestText / 2);
+    if (whole > 0) {
+      layout.type =
+          fmt::format("S[table-format={}{}.{}{}]", has_sign ? "-" : "", whole, decimals,
+                      letters == 0 ? "" : "{\\textsuperscript{" + std::string(letters, 'a') + "}}");
+    }
+    return layout;
   }
 
-  // In as many lines as keep it near the width of its cells. Returns the width of both.
-  std::size_t set_header(std::size_t column, std::size_t width) {
+  // In as many lines as keep it near the width of its cells.
+  void set_header(std::size_t column, std::size_t width, Layout& layout) {
     std::vector<std::string> lines{""};
     const std::string header = grid_.lines[0][column];
     for (const std::string_view word : split(header, ' ')) {
       const bool fits = characters_in(lines.back()) + word.size() < std::max<std::size_t>(width, 8);
       if (!lines.back().empty() && !fits) lines.emplace_back();
-      lines.back().append(lines.back().empty() ? "" : " ").append(word);
+      if (!lines.back().empty()) lines.back() += ' ';
+      for (const char letter : word) {
+        if (characters_in(lines.back()) >= std::max(width, kLongestText) && (letter & 0xC0) != 0x80)
+          lines.emplace_back();
+        lines.back() += letter;
+      }
     }
     for (std::string& line : lines) {
       width = std::max(width, characters_in(line));
@@ -163,7 +185,8 @@ class Typesetter {
             ? "{" + lines.front() + "}"
             : fmt::format("{{\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{}\\end{{tabular}}}}",
                           fmt::join(lines, "\\\\"));
-    return width;
+    layout.header_lines = lines.size();
+    layout.points = static_cast<double>(width) * kPointsALetter + kPointsBetween;
   }
 
   [[nodiscard]] Column::Role role_of(std::size_t column) const {
@@ -176,6 +199,28 @@ class Typesetter {
         [&](double sum, std::size_t column) { return sum + layouts_[column].points; });
   }
 
+  [[nodiscard]] std::size_t most_of(const Panel& panel, std::size_t Layout::*member) const {
+    std::size_t most = 1;
+    for (const std::size_t column : panel) most = std::max(most, layouts_[column].*member);
+    return most;
+  }
+
+  [[nodiscard]] std::size_t lines_of(const std::string& text, double size) const {
+    return 1 + static_cast<std::size_t>(static_cast<double>(text.size()) * size * size *
+                                        kPointsALetter / line_points(table_.form));
+  }
+
+  // Where the keys leave no room beside them, they are set like figures, and a number stands for
+  // them.
+  Panel number_rows(const Panel& keys, std::vector<Panel>& groups) {
+    for (const std::size_t key : keys) groups.push_back({key});
+    std::ranges::sort(groups);
+    for (std::size_t line = 0; line < grid_.lines.size(); ++line)
+      grid_.lines[line].push_back(line == 0 ? "row" : std::to_string(line));
+    layouts_.push_back({"r", 4 * kPointsALetter + kPointsBetween});
+    return {layouts_.size() - 1};
+  }
+
   void cut_into_panels() {
     Panel keys;
     std::vector<Panel> groups;
@@ -184,6 +229,10 @@ class Typesetter {
       (role_of(column) == Column::Role::key || groups.empty() ? keys : groups.back())
           .push_back(column);
     }
+    const bool is_numbered = std::ranges::any_of(groups, [&](const Panel& group) {
+      return points_of(keys) + kPointsBetween + points_of(group) > line_points(table_.form);
+    });
+    if (is_numbered) keys = number_rows(keys, groups);
     panels_ = {keys};
     for (const Panel& group : groups) {
       if (panels_.back() != keys &&
@@ -191,6 +240,7 @@ class Typesetter {
         panels_.push_back(keys);
       panels_.back().insert(panels_.back().end(), group.begin(), group.end());
     }
+    if (is_numbered) return;
     for (Panel& panel : panels_) std::ranges::sort(panel);
   }
 
@@ -229,7 +279,6 @@ class Typesetter {
   Grid grid_;
   std::vector<Layout> layouts_;
   std::vector<Panel> panels_;
-  std::size_t tallest_ = 1;  // a row, in lines
 };
 
 }  // namespace

@@ -71,6 +71,9 @@ std::string EstimateFields::print(const Fields& row, const std::string& field, d
     // Two digits of the interval's width, and from two to five of the value.
     decimals = std::clamp(decimals_for((row.number(high) - row.number(low)) * scale, 2),
                           decimals_for(middle, 2), decimals_for(middle, 5));
+    if (row.number(low) > 0)
+      decimals = std::max(
+          decimals, std::min(decimals_for(row.number(low) * scale, 1), decimals_for(middle, 5)));
   } else if (holds_alternative<std::int64_t>(*row.find(value)) && scale == 1) {
     decimals = 0;
   }

@@ -23,7 +23,8 @@ void add_distance(Fields& row, const RunRecord& run, const RunRecord& reference)
   };
   const auto& ours = bits_of(run);
   const auto& theirs = bits_of(reference);
-  if (!ours || !theirs || ours->size() != theirs->size() || ours->empty()) return;
+  if (&run == &reference || !ours || !theirs || ours->size() != theirs->size() || ours->empty())
+    return;
   const auto place = [](std::uint32_t bits) {
     return std::int64_t{bits & 0x7FFF'FFFF} * (bits >> 31 == 0 ? 1 : -1);
   };
@@ -75,7 +76,7 @@ Table parity_table(std::span<const Entry> entries) {
       number_column("format loss", "format_rel_error", scientific),
   };
   table.notes = {"bits: runs with the same inputs and the same number gave identical outputs",
-                 "ulps: from #1 of the same inputs, over 64 sampled outputs",
+                 "ulps: from the first run here with the same inputs, over 64 sampled outputs",
                  "error: relative RMS against fp64 on the kernel's own rounded operands",
                  "format loss: relative RMS that rounding the fp32 operands causes"};
   if (std::ranges::any_of(table.rows,

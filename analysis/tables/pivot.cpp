@@ -127,7 +127,8 @@ Table pivot(const Table& runs, Names rows, Names columns, const std::string& met
     table.caption += (constants == std::string::npos ? ": against " : ", against ") +
                      runs.rows.front().fields.text("baseline");
   }
-  const auto higher = metric == "speedup" ? true : is_better_when_higher(metric);
+  const auto higher =
+      metric == "speedup" || metric == "roof_fraction" ? true : is_better_when_higher(metric);
   for (Row& row : higher ? std::span(table.rows) : std::span<Row>()) {
     std::vector<std::pair<Row*, EstimateFields>> rivals;
     for (const auto& [header, title] : headers) {

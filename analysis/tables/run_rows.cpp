@@ -13,6 +13,7 @@
 #include "agent/protocol/failure.h"
 #include "agent/protocol/gemm_spec.h"
 #include "analysis/environment_change.h"
+#include "analysis/metrics.h"
 #include "analysis/tables/cells.h"
 #include "kernels/tensor_core/gpus.h"
 
@@ -315,7 +316,15 @@ Table metrics_table(std::span<const Entry> entries, std::string caption,
   for (const Entry& entry : entries) {
     if (!belongs(*entry.record)) continue;
     records.push_back(entry.record);
-    table.rows.emplace_back(row_of(*entry.record, {})).fields.set_all(entry.record->metrics);
+    Fields& fields = table.rows.emplace_back(row_of(*entry.record, {})).fields;
+    fields.set_all(entry.record->metrics);
+    // These are some work over the time.
+    for (const char* rate : {"gflops", "useful_gflops", "gbps", "roof_fraction"}) {
+      if (entry.record->spec.workload == "gemm" && fields.has(rate) && fields.has("time_hi_s"))
+        set_estimate(
+            fields, rate, "",
+            {fields.number(rate), fields.number("time_hi_s") / fields.number("time_s") - 1});
+    }
   }
   describe_runs(table, records);
   return table;

@@ -18,12 +18,19 @@ std::int64_t threads_of(const RunRecord& record) {
   return count == nullptr ? 0 : *count;
 }
 
+// Some imported runs have only their decode rate.
+std::optional<double> time_of(const RunRecord& record) {
+  if (record.metrics.has("time_s") || !record.metrics.has("decode_tps"))
+    return record.metrics.number_if_set("time_s");
+  return 1 / record.metrics.number("decode_tps");
+}
+
 void add_ratio(Row& row, const RunRecord& run, const RunRecord& fewest) {
   const auto pair = &run == &fewest ? std::nullopt : shared_heat(run, fewest);
   const Estimate ratio =
-      pair ? speedup(*pair)
-           : Estimate{fewest.metrics.number("time_s") / run.metrics.number("time_s")};
-  if (!pair && &run != &fewest)
+      pair ? speedup(*pair) : Estimate{time_of(fewest).value() / time_of(run).value()};
+  if (!run.metrics.has("time_s")) row.warnings.emplace_back("it is of the decode rate alone");
+  if (!pair && &run != &fewest && !run.origin)
     row.warnings.emplace_back(
         "it did not take turns with the fewest threads, so it has no interval; add threads to "
         "`interleave`");
@@ -40,10 +47,12 @@ void add_ratio(Row& row, const RunRecord& run, const RunRecord& fewest) {
 Table scaling_table(std::span<const Entry> entries) {
   std::vector<Row> rows;
   std::vector<const RunRecord*> all;
+  std::vector<bool> is_context;
   for (const Entry& entry : entries) {
     const RunSpec& spec = entry.record->spec;
     if (spec.workload == kRoofWorkload || spec.command || !spec.parameters.has("threads")) continue;
     all.push_back(entry.record);
+    is_context.push_back(entry.is_context);
     rows.push_back(row_of(*entry.record, {"time_s"}));
   }
   std::vector<std::string> others = varying_fields(rows);
@@ -63,11 +72,12 @@ Table scaling_table(std::span<const Entry> entries) {
     std::ranges::stable_sort(group, {}, [&](std::size_t at) { return threads_of(*all[at]); });
     const RunRecord* fewest = nullptr;
     for (const std::size_t at : group) {
+      const bool counts = time_of(*all[at]) && threads_of(*all[at]) > 0;
+      if (counts && fewest == nullptr) fewest = all[at];
+      if (is_context[at]) continue;
       Row& row = table.rows.emplace_back(std::move(rows[at]));
       records.push_back(all[at]);
-      if (!row.fields.has("time_s") || threads_of(*all[at]) == 0) continue;
-      if (fewest == nullptr) fewest = all[at];
-      add_ratio(row, *all[at], *fewest);
+      if (counts) add_ratio(row, *all[at], *fewest);
     }
   }
   const Unit unit = unit_for(table, "time_s", "s");

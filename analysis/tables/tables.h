@@ -15,6 +15,7 @@ struct Entry {
   std::vector<const RunRecord*> baselines;
   bool is_baseline = false;
   bool is_missing = false;  // it is planned, and its record only stands in for one
+  bool is_context = false;  // it was not selected, and is only there to be compared with
 };
 
 inline std::string_view status_of(const Entry& entry) {

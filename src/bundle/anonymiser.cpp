@@ -9,6 +9,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "agent/protocol/json.h"
@@ -39,23 +40,32 @@ bool is_fixed(std::string_view key) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a record's depth is fixed
-void visit_texts(Json& value, const std::string& key,
+void visit_texts(Json& value, const std::string& key, bool is_of_command,
                  const std::function<void(const std::string&, std::string&)>& visit) {
   if (value.is_string()) visit(key, value.get_ref<std::string&>());
   if (value.is_array()) {
-    for (Json& item : value) visit_texts(item, key, visit);
+    for (Json& item : value) visit_texts(item, key, is_of_command, visit);
   }
   if (!value.is_object()) return;
   for (const auto& [name, member] : value.items()) {
-    const bool is_users_own = key == "variables" || key == "labels" ||
-                              (name == "workload" && member.is_object()) ||
+    const bool is_users_own = (key == "parameters" && is_of_command) || key == "variables" ||
+                              key == "labels" || (name == "workload" && member.is_object()) ||
                               (name == "metrics" && key == "command");
-    if (is_users_own || !is_fixed(name)) visit_texts(member, name, visit);
+    if (is_users_own || !is_fixed(name)) visit_texts(member, name, is_of_command, visit);
   }
 }
 
 bool is_in_word(const std::string& text, std::size_t at) {
   return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+}
+
+// Also after a terminal's colour code, or an escape in JSON.
+bool starts_word(const std::string& text, std::size_t at) {
+  if (at == 0 || !is_in_word(text, at - 1)) return true;
+  if (at == 1) return false;
+  const std::size_t code = text.find_last_not_of("0123456789;", at - 2);
+  return text[at - 2] == '\\' ||
+         (text[at - 1] == 'm' && code != std::string::npos && text[code] == '[');
 }
 
 Fields numbers_of(const Fields& metrics) {
@@ -92,17 +102,18 @@ void Anonymiser::add(const std::string& kind, const std::string& name) {
 }
 
 void Anonymiser::learn_from_text(const std::string& text) {
-  static const RE2 kHome(R"((?:/home/|/Users/|\\+Users\\+)([\w.-]+))");
+  static const RE2 kHome(R"([/\\](?:home|Users)[/\\]+([\w.-]+))");
   re2::StringPiece rest(text);
   for (std::string user; RE2::FindAndConsume(&rest, kHome, &user);) add("user", user);
 }
 
 void Anonymiser::learn(const RunRecord& record) {
   Json all = json::write(record);
-  visit_texts(all, "", [&](const std::string& key, const std::string& text) {
-    if (key == "hostname" || key == "node") add("host", text);
-    learn_from_text(text);
-  });
+  visit_texts(all, "", record.spec.workload == "command",
+              [&](const std::string& key, const std::string& text) {
+                if (key == "hostname" || key == "node") add("host", text);
+                learn_from_text(text);
+              });
 }
 
 void Anonymiser::learn(const Node& sweep) {
@@ -124,24 +135,43 @@ void Anonymiser::learn(const Node& sweep) {
   });
 }
 
-std::string Anonymiser::clean(std::string text, bool may_hold_versions) const {
-  static const RE2 kHome(
-      R"((?:(?:/var|/export)?/home/|/Users/|[A-Za-z]:\\+Users\\+)[\w.-]+|\B/root\b)");
-  static const RE2 kLogin(R"([\w.+-]+(?::[^\s@/"]+)?@[A-Za-z\d][\w.-]*)");
+void Anonymiser::number_all(std::string& text, const RE2& pattern, const std::string& kind) {
+  std::array<re2::StringPiece, 3> match;
+  for (std::size_t from = 0;
+       pattern.Match(text, from, text.size(), RE2::UNANCHORED, match.data(), match.size());) {
+    std::string& stand_in = numbered_[std::string(match[2])];
+    if (stand_in.empty()) stand_in = fmt::format("{}-{}", kind, ++counts_[kind]);
+    from = static_cast<std::size_t>(match[2].data() - text.data());
+    text.replace(from, match[2].size(), stand_in);
+    from += stand_in.size();
+  }
+}
+
+std::string Anonymiser::clean(std::string text, bool may_hold_versions) {
+  // The user's name that follows is replaced like any other.
+  static const RE2 kHomes(
+      R"((?:(?:/var|/export)?\\?/home\\?/|\\?/Users\\?/|[A-Za-z]:\\+Users\\+)(\w))");
+  static const RE2 kRoot(R"((^|[^\w/]|\[[\d;]*m)\\?/root\b)");
+  static const RE2 kSecret(
+      R"((?i)(-[\w-]*(?:token|secret|password|key)[= ])[^\s"']{6,}|(://)[^\s/@"]+(@))");
+  static const RE2 kMail(R"((\[[\d;]*m|\\n|\b)([\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}))");
   static const RE2 kAddress(
-      R"(\b\d{1,3}(?:\.\d{1,3}){3}\b|\b(?:[[:xdigit:]]{1,4}:){5,7}[[:xdigit:]]{1,4}\b|\b(?:[[:xdigit:]]{1,4}:){1,6}(?::[[:xdigit:]]{1,4}){1,6}\b)");
+      R"((^|[^\d.])(\d{1,3}(?:\.\d{1,3}){3}|[[:xdigit:]]{2}(?:-[[:xdigit:]]{2}){5}|(?:[[:xdigit:]]{1,4}:){5,7}[[:xdigit:]]{1,4})"
+      R"(|[[:xdigit:]]{4}(?::[[:xdigit:]]{1,4}){0,5}:(?::[[:xdigit:]]{1,4}){1,6})\b)");
   if (!home_.empty() && home_ != "/root") boost::replace_all(text, home_ + "/", "~/");
-  RE2::GlobalReplace(&text, kHome, "~");
+  RE2::GlobalReplace(&text, kHomes, "~\\1");
+  RE2::GlobalReplace(&text, kRoot, "\\1~");
+  RE2::GlobalReplace(&text, kSecret, "\\1\\2withheld\\3");
   if (!may_hold_versions) {
-    RE2::GlobalReplace(&text, kLogin, "user@host");
-    RE2::GlobalReplace(&text, kAddress, "address");
+    number_all(text, kMail, "login");
+    number_all(text, kAddress, "address");
   }
   const std::string lower = lower_case(text);
   std::string cleaned;
   for (std::size_t at = 0; at < text.size();) {
     // Backwards, a name comes before those that it starts with.
     const auto found =
-        at > 0 && is_in_word(text, at - 1)
+        !starts_word(text, at)
             ? stand_ins_.rend()
             : std::find_if(stand_ins_.rbegin(), stand_ins_.rend(), [&](const auto& it) {
                 return lower.compare(at, it.first.size(), it.first) == 0 &&
@@ -153,12 +183,15 @@ std::string Anonymiser::clean(std::string text, bool may_hold_versions) const {
   return cleaned;
 }
 
-RunRecord Anonymiser::clean(const RunRecord& record) const {
+RunRecord Anonymiser::clean(const RunRecord& record) {
   Json all = json::write(record);
-  visit_texts(all, "", [&](const std::string& key, std::string& text) {
-    if (key.ends_with("sha256") || (key == "kernel" && !record.spec.kernel_definition)) return;
-    text = clean(text, is_among("os os_kernel compiler code_path runtime cpu_model", key));
-  });
+  visit_texts(
+      all, "", record.spec.workload == "command", [&](const std::string& key, std::string& text) {
+        if (key.ends_with("sha256") ||
+            (key == "kernel" && record.spec.workload == "gemm" && !record.spec.kernel_definition))
+          return;
+        text = clean(text, is_among("os os_kernel compiler code_path runtime cpu_model", key));
+      });
   RunRecord cleaned;
   json::read(all, cleaned);
   RunRecord original = record;
@@ -171,12 +204,16 @@ RunRecord Anonymiser::clean(const RunRecord& record) const {
   return cleaned;
 }
 
-Node Anonymiser::clean(const Node& sweep) const {
+Node Anonymiser::clean(const Node& sweep) {
   return edited(sweep, [&](std::span<const std::string> keys, Node& node) {
     if (keys.size() == 3 && keys[0] == "devices" &&
         is_among("ssh kubernetes command replicas", keys[2]))
       return false;
-    if (keys.empty() || !is_fixed(keys.back())) node.text = clean(node.text);
+    if (keys.empty() || !is_fixed(keys.back()) ||
+        std::ranges::any_of(keys, [](const std::string& key) {
+          return is_among("with labels metrics where env", key);
+        }))
+      node.text = clean(node.text);
     const bool keys_are_names =
         !keys.empty() && is_among("devices on_device models kernels", keys.back());
     for (yaml::Member& member :

@@ -75,13 +75,13 @@ std::optional<std::string> first_difference(const Fields& stored, const Fields& 
 }
 
 std::optional<std::string> fault_in(const RunRecord& record, const RoofsByHeat& roofs) {
+  if (record.status == Status::ok && !record.origin && record.measurements.front().failure)
+    return "it says ok, and its measurement failed";
   const RunRecord derived = derived_again(record, roofs);
   if (const auto name = first_difference(record.metrics, derived.metrics))
     return *name + " does not follow from its raw data";
   if (record.warnings != derived.warnings || record.check != derived.check)
     return "its warnings or its check do not follow from its raw data";
-  if (record.status == Status::ok && !record.origin && record.measurements.front().failure)
-    return "it says ok, and its measurement failed";
   return std::nullopt;
 }
 

@@ -128,6 +128,10 @@ std::vector<std::string> needs_for_trust(const RunSpec& spec) {
   if (spec.before) needs.push_back(fmt::format("the command {}", fmt::join(*spec.before, " ")));
   if (const Value* flags = spec.parameters.find("flags"); flags != nullptr && !spec.command)
     needs.push_back("the flags " + to_text(*flags));
+  for (const char* name : {"governor", "frequency"}) {
+    if (const Value* value = spec.parameters.find(name))
+      needs.push_back(fmt::format("the setting {} {}", name, to_text(*value)));
+  }
   if (spec.kernel_definition && spec.kernel_definition->candidate) {
     for (const CandidateLibrary& library : spec.kernel_definition->candidate->libraries)
       needs.push_back(fmt::format("the library {} ({})", library.name, library.sha256));

@@ -12,7 +12,7 @@
 // Measuring someone else's records again. They become a sweep file, and so meet all of its checks.
 namespace labbench {
 
-// What of the run would execute code that came with it: its commands, libraries and flags.
+// What of the run would execute code that came with it, or change the machine's settings.
 std::vector<std::string> needs_for_trust(const RunSpec& spec);
 
 // The files that the run read, which only their hashes identify. A candidate is not among them.

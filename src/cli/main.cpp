@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -261,6 +263,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace labbench;
+  // A report of many records would otherwise grow its heaps by a page at a time.
+  mallopt(M_TOP_PAD, 16 << 20);
   try {
     return cli::dispatch(argc, argv);
   } catch (const Interrupted&) {

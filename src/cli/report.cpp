@@ -27,7 +27,7 @@ int report(const Arguments& arguments) {
   if (!arguments.output.empty())
     throw InputError("--output is for a sweep file's `report:`; redirect a table with >");
   const Campaigns campaigns(arguments.folders);
-  const std::vector<Entry> entries = campaigns.where(arguments.where);
+  const std::vector<Entry> entries = campaigns.where(arguments.where, item.table);
   if (!arguments.macros) {
     print_table(arguments, entries);
   } else if (is_for_programs(arguments.format)) {

@@ -8,6 +8,7 @@
 #include "analysis/tables/run_rows.h"
 #include "src/campaign/progress.h"
 #include "src/sweep/selection.h"
+#include "src/sweep/values.h"
 
 namespace labbench {
 
@@ -25,13 +26,20 @@ Campaigns::Campaigns(std::span<const std::string> names, const std::filesystem::
   }
 }
 
-std::vector<Entry> Campaigns::where(std::span<const std::string> conditions) const {
-  const std::vector<bool> selected = select(conditions, entries_.size(), [&](std::size_t at) {
-    return row_of(*entries_[at].record, {}).fields;
-  });
+std::vector<Entry> Campaigns::where(std::span<const std::string> conditions,
+                                    std::string_view table) const {
+  const auto meeting = [&](std::span<const std::string> some) {
+    return select(some, entries_.size(),
+                  [&](std::size_t at) { return row_of(*entries_[at].record, {}).fields; });
+  };
+  const std::vector<bool> selected = meeting(conditions);
+  std::vector<std::string> wider(conditions.begin(), conditions.end());
+  std::erase_if(wider,
+                [](const std::string& text) { return squeezed(text).starts_with("threads="); });
+  const std::vector<bool> needed = table == "scaling" ? meeting(wider) : selected;
   std::vector<Entry> shown;
   for (std::size_t at = 0; at < entries_.size(); ++at) {
-    if (selected[at]) shown.push_back(entries_[at]);
+    if (needed[at]) shown.emplace_back(entries_[at]).is_context = !selected[at];
   }
   return shown;
 }

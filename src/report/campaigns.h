@@ -16,8 +16,9 @@ class Campaigns {
   // Of several, each labels its runs with its name, which is relative to `base`.
   explicit Campaigns(std::span<const std::string> names, const std::filesystem::path& base = {});
 
-  // As for --where. Throws InputError.
-  [[nodiscard]] std::vector<Entry> where(std::span<const std::string> conditions) const;
+  // As for --where. The scaling table also gets the other thread counts. Throws InputError.
+  [[nodiscard]] std::vector<Entry> where(std::span<const std::string> conditions,
+                                         std::string_view table = "") const;
   [[nodiscard]] bool is_readable() const { return is_readable_; }
 
  private:

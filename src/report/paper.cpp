@@ -38,7 +38,7 @@ fs::path write_paper_parts(const fs::path& sweep_file, const fs::path& other_fol
                             const auto& make) {
     for (const ReportItem& item : items) {
       try {
-        make(item, campaigns.where(item.where));
+        make(item, campaigns.where(item.where, item.table));
       } catch (const InputError& error) {
         throw InputError(
             fmt::format("{}: the {} {}: {}", sweep_file.string(), noun, item.name, error.what()));

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/tables/tables.h"
 
 #include <gtest/gtest.h>

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/end_to_end/workspace.h"
 
 namespace labbench::test {
@@ -31,6 +33,23 @@ sweeps:
   EXPECT_EQ(bundled.number("took"), 1.25);
   EXPECT_EQ(sh("labbench bundle out --output b").status, 2);
   output_of("labbench bundle out --output named --keep-names && grep -rq 10.1.2.3 named/desk");
+}
+
+TEST_F(Bundle, WhatDifferedStillDiffersAndColoursAndEscapesHideNothing) {
+  folder.write("say", R"(#!/bin/sh
+printf '\033[32malice\033[0m \033[1m10.9.8.5 ip_10.9.8.6 aa-bb-cc-dd-ee-ff "\\/home\\/carol\\/x" "x\\nalice" bob@corp.com'
+)");
+  folder.write(
+      "labbench.yaml",
+      "output: out\nsweeps: [{workload: command, rounds: 1, argv: [./say, --token=hunter2], "
+      "with: {cache: [/home/alice/x, /home/erin/x], peer: [10.1.2.3, 10.1.2.4]}}]");
+  output_of("chmod +x say && labbench run && labbench bundle out --output b && labbench verify b");
+  EXPECT_EQ(sh(R"(grep -rohE "alice|carol|erin|bob@|corp|hunter2|10\.[19]\.[28]\.|aa-bb" b)").out,
+            "");
+  std::set<std::string> runs;
+  for (const Fields& row : rows_of("labbench export b"))
+    runs.insert(row.text("cache") + row.text("peer"));
+  EXPECT_EQ(runs.size(), 4);
 }
 
 TEST_F(Bundle, VerifyFindsAChangedFileAnAddedOneAndAnEditedMetric) {

@@ -16,7 +16,7 @@ class Compare : public Workspace {
     std::string heat = "heat";
     std::int64_t repeat = 1;
     std::string device = "desk";
-    std::string build = "";  // of a library
+    std::string build;  // of a library
     double noise = 0.002;
   };
 

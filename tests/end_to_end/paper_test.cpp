@@ -69,6 +69,26 @@ TEST_F(Paper, NamesStayTextInEveryOutput) {
       "-name x)\"");
 }
 
+TEST_F(Paper, ATableWithManyKeysFitsInEveryForm) {
+  const std::string name = "a-very-long-name-for-a-device_&-its-owner";
+  write_sweep(
+      "shape: [37x50, 64x64], batch: [1, 2], sparsity: 50%, pattern: [random, 'block:2x2'], cache: "
+      "[cold, warm], rounds: 1, "
+      "interleave: [shape, batch, pattern, cache], isa: [auto, scalar], exclude: {isa: scalar, "
+      "batch: 2}",
+      "roofs: off\ndevices: {" + name + ": {}, b: {}}");
+  output_of(
+      "labbench run && for form in page column wide long; do for table in roofline parity; do "
+      "labbench report out --table $table --form $form --format latex; done >$form.tex; done && "
+      "labbench report out --rows batch --columns device --form column --format latex "
+      ">>column.tex");
+  folder.write(
+      "paper.tex",
+      R"(\documentclass[twocolumn]{article}\usepackage{booktabs,siunitx,longtable}\extrafloats{99}\begin{document})"
+      R"(\input{column}\input{wide}\onecolumn\linewidth345pt\hsize345pt\columnwidth345pt\input{page}\clearpage\input{long}\end{document})");
+  compile();
+}
+
 TEST_F(Paper, ThePageWorksOfflineInChromiumAndSorts) {
   run_odd_campaign();
   folder.write("probe", R"(<script>onload = () => {
@@ -98,8 +118,10 @@ TEST_F(Paper, ACellIsOneRunAndAnItemThatFailsWritesNothing) {
   const Fields run =
       rows_of("labbench export out --where batch=2 --where threads=2 --where kernel=fp8").at(0);
   EXPECT_EQ(rows[3].number("time_s kernel=fp8"), run.number("time_s"));
-  const Fields scaled =
-      rows_of("labbench report out --table scaling --where batch=2 --where kernel=fp8").at(1);
+  const Fields scaled = rows_of(
+                            "labbench report out --table scaling --where batch=2 --where "
+                            "kernel=fp8 --where threads=2")
+                            .at(0);
   EXPECT_NEAR(scaled.number("speedup"), rows[2].number("time_s kernel=fp8") / run.number("time_s"),
               1e-9);
   const Finished refused = sh("labbench report labbench.yaml");

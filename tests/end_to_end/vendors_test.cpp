@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/support/vendors.h"
 
 #include "tests/end_to_end/workspace.h"
