@@ -155,7 +155,8 @@ Figure speedup_figure(std::span<const Entry> entries) {
         entry.baselines, [](const RunRecord* it) { return !kernel_of(it->spec).skips_zeros; });
   });
   if (!has_dense_baseline) return figure;
-  const auto [least, most] = x_extent(figure);
+  const double most = std::min(x_extent(figure).second, 99.99);
+  const double least = std::min(x_extent(figure).first, most);
   std::vector<double> xs;
   for (int step = 0; step <= 50; ++step)
     xs.push_back(std::lerp(least == most ? 0 : least, most, step / 50.0));

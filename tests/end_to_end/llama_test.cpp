@@ -80,6 +80,18 @@ TEST_F(Llama, ABatchThatDidNotApplyAndFlagsThatMultiplyTestsFail) {
   EXPECT_TRUE(contains(run().text("detail"), "ran 4 tests"));
 }
 
+TEST_F(Llama, WhatWouldUndoAParameterIsRefusedAndAQuantizedCacheBringsFlashAttention) {
+  for (const char* settings : {"flags: -t 8", "flags: -C 0x1", "flags: --embeddings, mode: latency",
+                               "batch: 8, ubatch: 16", "kv_cache: q8_0, flash_attention: off"}) {
+    write_llama(settings);
+    EXPECT_EQ(sh("labbench plan").status, 2) << settings;
+  }
+  write_llama("kv_cache: q8_0");
+  const Fields row = run();
+  EXPECT_EQ(row.text("status"), "ok");
+  EXPECT_EQ(row.text("flash_attention"), "on");
+}
+
 TEST_F(Llama, GpuLayersWithNoGpuAreUnsupported) {
   write_llama("gpu_layers: all, mode: [throughput, latency]");
   sh("labbench run");
@@ -142,6 +154,23 @@ TEST_F(Llama, ASplitModelIsSentWholeAndFittedBesideTheRoof) {
                 .at(0)
                 .integer("file_bytes"),
             std::ssize(tiny_gguf(3)));
+}
+
+using ModelsOverSsh = Bench;
+
+TEST_F(ModelsOverSsh, BothRuntimesMeasureAModelThatWasSent) {
+  SKIP_WITHOUT_VENDORS();
+  start_sshd();
+  folder.write("a.gguf", tiny_gguf(1));
+  folder.write("a.onnx", TinyOnnx().model());
+  folder.write("labbench.yaml",
+               "output: out\nroofs: off\ndefaults: {rounds: 1, threads: 1}\ndevices: {a: {" +
+                   ssh_device() + ", env: {PATH: " + (vendors() / "bin").string() +
+                   ", LD_LIBRARY_PATH: " + (vendors() / "lib").string() +
+                   "}}}\nsweeps: [{workload: llama.cpp, model: a.gguf, mode: [throughput, "
+                   "latency]}, {workload: onnxruntime, model: a.onnx}]");
+  output_of("labbench run");
+  EXPECT_EQ(rows_of("labbench export out --where status=ok").size(), 3);
 }
 
 // The stand-in loads for a second at 5 W, and decodes for two at 25 W.

@@ -39,6 +39,15 @@ TEST_F(Weights, SparsityPrunesAndNeverClaimsLessThanTheFileHas) {
   EXPECT_EQ(rows[1].integer("nnz"), 2);
 }
 
+TEST_F(Weights, APatternIsRefusedWhereItsSparsityWouldBeWrongAndZerosAreAllSparse) {
+  write_sweep("weights: m/a.mtx, pattern: '2:4'");
+  EXPECT_TRUE(contains(sh("labbench plan").err, "50% zeros already"));
+  folder.write("zeros.mtx", std::string(kBanner) + "2 4 0\n");
+  write_sweep("weights: zeros.mtx, kernel: [dense, csr, sparse]");
+  output_of("labbench run && labbench report out --format html");
+  EXPECT_EQ(exported().at("sparse").number("sparsity"), 1);
+}
+
 TEST_F(Weights, TheIdFollowsTheContentAndNotTheName) {
   const auto id_of = [&](const std::string& name) {
     write_sweep("weights: " + name);
