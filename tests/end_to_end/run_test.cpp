@@ -198,8 +198,9 @@ TEST_F(Commands, LatexCompilesAndKeepsAwkwardNames) {
   write_sweep(R"(kernel: [dense, "[a]_b&c%#$", "*^~{\\x}<`'|\">--"])",
               R"(kernels: {"[a]_b&c%#$": {builtin: csr}, "*^~{\\x}<`'|\">--": {builtin: fp8}})"
               "\nroofs: off\ndevices: {'../$(touch owned)': {}}");
-  folder.write("paper.tex", R"(\documentclass{article}\usepackage{booktabs,siunitx}\begin{document})"
-                            R"(\input{roofline}\input{speedup}\input{parity}\end{document})");
+  folder.write("paper.tex",
+               R"(\documentclass{article}\usepackage{booktabs,siunitx}\begin{document})"
+               R"(\input{roofline}\input{speedup}\input{parity}\end{document})");
   output_of(
       "labbench run && for table in roofline speedup parity; do "
       "labbench report out --table $table --format latex >$table.tex; done && "
