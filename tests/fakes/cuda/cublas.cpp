@@ -40,6 +40,7 @@ struct Layout {
 
 template <class T, class Handle>
 T& behind(Handle handle) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return *reinterpret_cast<T*>(handle);
 }
 

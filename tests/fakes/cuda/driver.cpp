@@ -34,6 +34,7 @@ std::deque<CUstream_st> streams;
 std::map<CUdeviceptr, std::span<char>> mappings;
 
 char* bytes_at(CUdeviceptr address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<char*>(address);
 }  // NOLINT(performance-no-int-to-ptr)
 
