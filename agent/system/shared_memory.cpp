@@ -1,9 +1,11 @@
 #include "agent/system/shared_memory.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <new>
+#include <utility>
 
 namespace labbench::agent {
 
@@ -17,7 +19,9 @@ SharedFloats::SharedFloats(Descriptor file, bool writable) : file_(std::move(fil
 }
 
 Descriptor SharedFloats::empty_file() {
-  Descriptor file(memfd_create("labbench", MFD_CLOEXEC));
+  // glibc before 2.27 has neither the function nor its flags.
+  constexpr unsigned kCloseOnExec = 1;
+  Descriptor file(static_cast<int>(syscall(__NR_memfd_create, "labbench", kCloseOnExec)));
   if (file.get() < 0) throw_errno("cannot make shared memory");
   return file;
 }
