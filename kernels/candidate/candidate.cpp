@@ -1,12 +1,13 @@
 #include "kernels/candidate/candidate.h"
 
-#include <algorithm>
-#include <cctype>
-#include <cstdlib>
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include <stdexcept>
 #include <string>
 
 #include "kernels/candidate/labbench_candidate.h"
 #include "kernels/gpu/gpu_gemm.h"
+#include "kernels/vendor/cpu_vendors.h"
 #include "kernels/vendor/shared_library.h"
 
 namespace labbench::kernels {
@@ -23,9 +24,7 @@ labbench_prepare_function* entry_point(const Outside& outside) {
 }
 
 std::string format_name(const char* declared) {
-  std::string name = std::string(declared == nullptr ? "fp32" : declared).substr(0, 40);
-  std::ranges::transform(name, name.begin(), [](unsigned char it) { return std::tolower(it); });
-  return name;
+  return boost::to_lower_copy(std::string(declared == nullptr ? "fp32" : declared).substr(0, 40));
 }
 
 void require(bool rule, const std::string& otherwise) {
@@ -109,7 +108,7 @@ class GpuCandidate final : public gpu::GpuGemm {
 Backend load_candidate(Api api, const Setup& setup) {
   // Libraries that it links read these as they load, and would start a thread for every core.
   for (const char* name : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"}) {
-    setenv(name, std::to_string(setup.threads).c_str(), 1);
+    set_thread_variable(name, setup);
   }
   Backend backend = api == Api::none ? Backend{setup.outside.symbol}
                                      : gpu::Device::open(api, setup.gpu).backend();

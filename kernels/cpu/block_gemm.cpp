@@ -28,10 +28,13 @@ using Bundle = std::array<std::uint32_t, kBundleRows>;
 
 std::vector<Bundle> bundles_of(const Csr& weights, Range rows, bool are_wanted) {
   std::vector<Bundle> bundles;
-  std::unordered_map<std::string_view, std::pair<std::size_t, std::size_t>>
-      open;  // and its members
+  struct Filling {
+    std::size_t bundle = 0;
+    std::size_t members = 0;
+  };
+  std::unordered_map<std::string_view, Filling> open;  // by the bytes of the rows' columns
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
-    std::pair<std::size_t, std::size_t> alone;
+    Filling alone;
     auto& [bundle, members] =
         are_wanted ? open[{reinterpret_cast<const char*>(weights.view().indices_of(row)),
                            weights.length(row) * sizeof(std::uint32_t)}]

@@ -1,7 +1,7 @@
 // A slice has one row in each lane: neighbours, which suits a banded matrix, or rows of about equal
-// length. The window of X always starts
-// at the vector that holds the slice's lowest unused column, so rows wait only for one that has
-// fallen a whole window behind. With 2:4 weights, a window of one vector leaves no lane idle.
+// length. The window of X always starts at the vector that holds the slice's lowest unused column,
+// so rows wait only for one that has fallen a whole window behind. With 2:4 weights, a window of
+// one vector leaves no lane idle.
 
 #include <algorithm>
 #include <array>

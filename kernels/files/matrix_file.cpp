@@ -1,26 +1,25 @@
 #include "kernels/files/matrix_file.h"
 
-#include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 
 #include "kernels/files/readers.h"
-#include "kernels/files/words.h"
 
 namespace labbench::kernels {
 
 MatrixName::MatrixName(std::string_view name) : file(name) {
   constexpr std::string_view kMark = ".safetensors:";
-  const std::size_t at = lowered(name).find(kMark);
+  const std::size_t at = boost::to_lower_copy(file).find(kMark);
   if (at == std::string::npos) return;
   file = name.substr(0, at + kMark.size() - 1);
   tensor = name.substr(at + kMark.size());
 }
 
 std::string MatrixName::extension() const {
-  return lowered(std::filesystem::path(file).extension().string());
+  return boost::to_lower_copy(std::filesystem::path(file).extension().string());
 }
 
 Csr read_matrix(const std::filesystem::path& path, const MatrixName& name, std::uint64_t seed) {

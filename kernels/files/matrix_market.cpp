@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <algorithm>
 #include <vector>
 
@@ -58,7 +60,7 @@ class MatrixMarket {
  private:
   std::string choice(std::initializer_list<std::string_view> names, std::string_view what) {
     const std::string_view text = words_.word();
-    std::string name = lowered(text);
+    std::string name = boost::to_lower_copy(std::string(text));
     if (std::ranges::count(names, name) == 0) words_.expected(what, text);
     return name;
   }

@@ -219,21 +219,11 @@ const TensorInfo& SafetensorsReader::tensor(const std::string& name) const {
 }
 
 std::vector<std::uint8_t> SafetensorsReader::read(const std::string& name) {
-  const std::uint64_t bytes = tensor(name).bytes;
-  if (bytes > std::numeric_limits<std::ptrdiff_t>::max()) throw std::bad_alloc();
-  std::vector<std::uint8_t> data(static_cast<std::size_t>(bytes));
-  read(name, 0, data);
-  return data;
-}
-
-void SafetensorsReader::read(const std::string& name, std::uint64_t first,
-                             std::span<std::uint8_t> into) {
   const TensorInfo& info = tensor(name);
-  if (first > info.bytes || into.size() > info.bytes - first) {
-    fail("tensor " + shown(name) + ": a read goes past its " + std::to_string(info.bytes) +
-         " bytes");
-  }
-  read_at(info.offset + first, into);
+  if (info.bytes > std::numeric_limits<std::ptrdiff_t>::max()) throw std::bad_alloc();
+  std::vector<std::uint8_t> data(static_cast<std::size_t>(info.bytes));
+  read_at(info.offset, data);
+  return data;
 }
 
 void SafetensorsReader::read_at(std::uint64_t offset, std::span<std::uint8_t> into) {

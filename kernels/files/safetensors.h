@@ -37,8 +37,6 @@ class SafetensorsReader {
   [[nodiscard]] const TensorInfo& tensor(const std::string& name) const;
 
   std::vector<std::uint8_t> read(const std::string& name);
-  // Fills `into` from byte `first` of the tensor on.
-  void read(const std::string& name, std::uint64_t first, std::span<std::uint8_t> into);
 
  private:
   [[noreturn]] void fail(const std::string& what) const;

@@ -1,5 +1,7 @@
 #include "kernels/files/words.h"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -15,12 +17,6 @@ bool is_gap(char letter) {
 }
 
 }  // namespace
-
-std::string lowered(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char it) { return std::tolower(it); });
-  return lower;
-}
 
 Words::Words(std::istream& text, std::string name) : text_(text), name_(std::move(name)) {}
 
@@ -68,7 +64,7 @@ double Words::weight() {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size()) {
     // Such as "+1.5D-400": the plus, Fortran's exponent and underflow are all beyond from_chars.
-    std::string plain = lowered(text);
+    std::string plain = boost::to_lower_copy(std::string(text));
     std::ranges::replace(plain, 'd', 'e');
     char* stop = nullptr;
     value = std::strtod(plain.c_str(), &stop);

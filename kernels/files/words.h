@@ -7,8 +7,6 @@
 
 namespace labbench::kernels {
 
-std::string lowered(std::string_view text);
-
 // A text file as lines of words. Blanks and commas part words. Whatever is wrong throws a BadFile
 // that names the line and the column.
 class Words {

@@ -1,8 +1,7 @@
 #include <cuda.h>
+#include <boost/algorithm/string/case_conv.hpp>
 
-#include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <map>
@@ -76,12 +75,10 @@ GpuFacts describe(CUdevice device) {
   CUDA_CALL(cuDriverGetVersion, &version);
   std::array<char, 32> address{};
   CUDA_CALL(cuDeviceGetPCIBusId, address.data(), address.size() - 1, device);
-  std::ranges::transform(address, address.begin(),
-                         [](unsigned char it) { return std::tolower(it); });
   GpuFacts facts{
       .name = device_name(device),
       .driver = "driver for " + version_text(version),
-      .pci_address = address.data(),
+      .pci_address = boost::to_lower_copy(std::string(address.data())),
       .capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                     attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
       .compute_units =

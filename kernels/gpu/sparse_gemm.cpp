@@ -54,7 +54,7 @@ class SlicedGemm final : public GpuGemm {
       const std::size_t first = entries.size();
       for (std::size_t row = top; row < std::min(rows_, top + kSliceRows); ++row) {
         const std::size_t start = csr.row_start[row];
-        const std::size_t length = csr.row_start[row + 1] - start;
+        const std::size_t length = csr.length(row);
         entries.resize(
             std::max(entries.size(), first + round_up(length * kSliceRows, kStageEntries)));
         for (std::size_t at = 0; at < length; ++at) {
