@@ -39,18 +39,22 @@ add_library(labbench_agent STATIC
   server.cpp
   state/cpufreq.cpp
   state/journal.cpp
-  state/page_cache.cpp
   system/affinity.cpp
   system/cache_flush.cpp
   system/child_process.cpp
   system/files.cpp
+  system/guardian.cpp
   system/http.cpp
   system/machine_lock.cpp
   system/orphans.cpp
+  system/page_cache.cpp
+  system/pi_mailbox.cpp
+  system/private_folder.cpp
   system/program.cpp
   system/shared_memory.cpp
   system/this_process.cpp
   system/thread_census.cpp
+  system/variables.cpp
   workloads/command/command.cpp
   workloads/gemm/caller.cpp
   workloads/gemm/checker.cpp
@@ -64,10 +68,12 @@ add_library(labbench_agent STATIC
   workloads/llama/options.cpp
   workloads/llama/runner.cpp
   workloads/llama/server_session.cpp
-  workloads/model_files.cpp
+  workloads/model.cpp
+  workloads/onnx/api.cpp
   workloads/onnx/inputs.cpp
   workloads/onnx/network.cpp
   workloads/onnx/runner.cpp
+  workloads/onnx/worker.cpp
   workloads/roof/gpu_probes.cpp
   workloads/roof/probes.cpp
   workloads/roof/roof.cpp

@@ -10,6 +10,7 @@
 #include "agent/state/journal.h"
 #include "agent/system/machine_lock.h"
 #include "agent/system/this_process.h"
+#include "agent/system/variables.h"
 #include "agent/workloads/workloads.h"
 
 namespace labbench::agent {

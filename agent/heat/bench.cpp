@@ -21,11 +21,9 @@ std::string Bench::library_of(const CandidateSpec& candidate) {
 }
 
 std::string Bench::checked_host_file(const std::string& sha256) {
-  const DeviceFile file =
-      fingerprints.of(cache_folder ? *cache_folder + "/files/" + sha256 : host_files.text(sha256));
-  if (file.sha256 == sha256) return file.path;
-  throw RunFailure(Reason::unsupported,
-                   file.path + " changed while the campaign ran; run it again");
+  const std::string file =
+      cache_folder ? *cache_folder + "/files/" + sha256 : host_files.text(sha256);
+  return fingerprints.of_known(file, sha256).path;
 }
 
 const Sensors& Bench::sensors_for(const RunSpec& spec,

@@ -7,7 +7,7 @@
 
 #include "agent/heat/fingerprints.h"
 #include "agent/probe/machine.h"
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "agent/sensors/sensors.h"
 #include "agent/system/files.h"
 
@@ -30,9 +30,9 @@ struct Bench {
   // Found when first asked for.
   const Sensors& sensors_for(const RunSpec& spec, const std::optional<kernels::GpuFacts>& gpu);
 
-  // From nanoseconds of the steady clock, which all processes share.
-  [[nodiscard]] std::int64_t on_heat_clock(std::int64_t steady_ns) const {
-    return steady_ns - std::chrono::nanoseconds(heat_began.time_since_epoch()).count();
+  // From a worker's steady_ns().
+  [[nodiscard]] std::int64_t on_heat_clock(std::int64_t moment_ns) const {
+    return moment_ns - steady_ns(heat_began);
   }
 
   Machine machine;

@@ -5,8 +5,8 @@
 #include "agent/heat/wrappers.h"
 #include "agent/protocol/units.h"
 #include "agent/state/cpufreq.h"
-#include "agent/state/page_cache.h"
 #include "agent/state/steady_state.h"
+#include "agent/system/page_cache.h"
 #include "agent/workloads/command/command.h"
 
 namespace labbench::agent {

@@ -14,6 +14,9 @@ class Fingerprints {
   // Hashed again only if it looks changed.
   DeviceFile of(const std::filesystem::path& file);
 
+  // The same, for a file that must have this hash.
+  DeviceFile of_known(const std::filesystem::path& file, const std::string& sha256);
+
   // The same, for the file that plays `role`. Records name what the host was first told, so from
   // then on no other content may play it.
   DeviceFile of_unchanging(const std::string& role, const std::filesystem::path& file);

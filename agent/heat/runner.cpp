@@ -7,7 +7,7 @@
 
 namespace labbench::agent {
 
-Stretch Runner::repeat_turns(double seconds) {
+Stretch OneShotRunner::work_for(double seconds) {
   Round round;
   const auto start = Clock::now();
   do {

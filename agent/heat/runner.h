@@ -1,8 +1,10 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -48,7 +50,7 @@ class Runner {
   [[nodiscard]] virtual std::optional<kernels::GpuFacts> gpu() const { return std::nullopt; }
   // Those that a worker reads from the disk, the program or library first.
   virtual std::vector<std::string> files_read() { return {}; }
-  // Whether its turn is its whole life, so that `start` does nothing.
+  // Whether it is a OneShotRunner, or wraps one.
   [[nodiscard]] virtual bool is_one_shot() const { return false; }
 
   // Before each start: settles, once, what all rounds are to do alike.
@@ -66,14 +68,20 @@ class Runner {
   // Ends the worker.
   virtual void finish(Round& round) = 0;
   // Frees the memory that it would keep for the next round.
-  virtual void release() = 0;
+  virtual void release() {}
 
   // After the first round.
   [[nodiscard]] virtual Facts facts() const = 0;
+};
 
- protected:
-  // `work_for`, where a turn is a whole life.
-  Stretch repeat_turns(double seconds);
+// One whose turn is the whole life of a program, so that `start` leaves nothing running.
+class OneShotRunner : public Runner {
+ public:
+  // No two of them are ever in memory together.
+  [[nodiscard]] MemoryNeed memory_need() const final { return {}; }
+  [[nodiscard]] bool is_one_shot() const final { return true; }
+  [[nodiscard]] double turn_s() const final { return std::numeric_limits<double>::infinity(); }
+  Stretch work_for(double seconds) final;
 };
 
 // The exception being handled, as one run's failure. What can only be a fault of the agent's own

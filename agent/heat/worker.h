@@ -20,7 +20,7 @@ class Worker {
   // Where the worker finds the `descriptors` that it was given.
   static constexpr int kFirstDescriptor = ChildProcess::kFirstInherited + 1;
 
-  Worker(const Bench& bench, std::string_view workload, std::vector<int> descriptors);
+  Worker(const Bench& bench, std::string_view workload, std::vector<int> descriptors = {});
 
   // A worker that fails, dies or overruns becomes a RunFailure. `doing` is for its message.
   std::string ask(std::string_view request, double timeout_s, std::string_view doing);

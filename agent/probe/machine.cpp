@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "agent/protocol/failure.h"
 #include "agent/protocol/sha256.h"
 #include "agent/system/files.h"
@@ -159,14 +159,14 @@ std::optional<double> Machine::quota_period_s() const {
 }
 
 Stalls Machine::stalls() const {
-  Stalls counters{nanoseconds_since({})};
+  Stalls counters{steady_ns()};
   cgroup_.read_throttling(counters);
   counters.steal_ns = cpu_time_in(root_, {8});
   return counters;
 }
 
 CpuLoad Machine::cpu_load() const {
-  return {nanoseconds_since({}), cpu_time_in(root_, {1, 2, 3}).value_or(0), family_cpu_time_ns()};
+  return {steady_ns(), cpu_time_in(root_, {1, 2, 3}).value_or(0), family_cpu_time_ns()};
 }
 
 std::string Machine::id() const { return read_text(root_ / "proc/sys/kernel/random/boot_id"); }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -8,23 +7,9 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "agent/protocol/clock.h"
+
 namespace labbench {
-
-using Clock = std::chrono::steady_clock;
-inline constexpr Clock::time_point kNever = Clock::time_point::max();
-
-inline Clock::time_point after_seconds(double seconds) {
-  return Clock::now() +
-         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-}
-
-inline double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-inline std::int64_t nanoseconds_since(Clock::time_point start) {
-  return std::chrono::nanoseconds(Clock::now() - start).count();
-}
 
 // The other end is gone, or what it sent cannot be trusted.
 struct LinkLost : std::runtime_error {

@@ -1,10 +1,11 @@
 #include "agent/protocol/gemm_spec.h"
-#include "kernels/files/matrix_file.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <stdexcept>
+
+#include "kernels/files/matrix_file.h"
 
 namespace labbench {
 

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <fstream>
-#include <functional>
+#include <iterator>
 #include <set>
 
 #include "agent/protocol/text.h"
@@ -150,10 +149,7 @@ std::vector<std::string> companions_of(const fs::path& model, std::string_view w
 }
 
 std::string dimension_parameter(std::string_view dimension) {
-  std::string name(kDimensionPrefix);
-  for (const unsigned char letter : dimension)
-    name += std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : '_';
-  return name;
+  return std::string(kDimensionPrefix) + as_identifier(std::string(dimension));
 }
 
 }  // namespace labbench

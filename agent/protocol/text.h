@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -8,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-// Taking text apart. The views point into the argument.
+// Views that these return point into the argument.
 namespace labbench {
 
 inline std::string_view trimmed(std::string_view text, std::string_view padding = " \t\r\n") {
@@ -33,6 +34,14 @@ std::optional<Number> leading_number(std::string_view text) {
   Number value = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return {};
   return value;
+}
+
+// Lower case, with "_" for all but letters and digits.
+inline std::string as_identifier(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : '_';
+  });
+  return text;
 }
 
 // For exec.

@@ -60,8 +60,8 @@ void add_jetson_meter(Rails& rails, Sensors& sensors) {
     std::string covers =
         total.size() == 1 ? "the whole module (INA3221" : "the GPU, CPU and system rails (INA3221";
     for (const std::string& rail : total) {
-      sensors.add({{as_identifier(rail), Quantity::watts, Part::cpu, 1e-6, "jetson"}},
-                  [read = rails[rail]](std::span<double> values) { values[0] = read(); });
+      sensors.add_one({as_identifier(rail), Quantity::watts, Part::cpu, 1e-6, "jetson"},
+                      rails[rail]);
       covers += " " + rail;
     }
     return sensors.add_meter({"jetson", covers + ")", Part::machine, kLagS});
@@ -72,10 +72,10 @@ void add_amd_gpu(const fs::path& chip, Sensors& sensors) {
   const std::string gpu = sensors.name_next_gpu();
   const auto add = [&](SensorChannel channel, const char* file) {
     if (!fs::exists(chip / file)) return false;
-    sensors.add({std::move(channel)}, [chip, file](std::span<double> values) {
+    sensors.add_one(std::move(channel), [chip, file] {
       // A read would wake a sleeping card.
-      if (read_text(chip / "device/power/runtime_status") != "suspended")
-        values[0] = read_number(chip / file);
+      const bool sleeps = read_text(chip / "device/power/runtime_status") == "suspended";
+      return sleeps ? kNoReading : read_number(chip / file);
     });
     return true;
   };

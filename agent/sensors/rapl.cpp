@@ -45,11 +45,9 @@ void add_meter(Meter meter, const std::map<std::string, Zone>& zones, Sensors& s
   }
   for (const auto& [name, zone] : zones) {
     const double range = read_number(zone.folder / "max_energy_range_uj");
-    sensors.add({{name, Quantity::joules, Part::cpu, 1e-6, meter.name,
-                  range > 0 ? std::optional(range) : std::nullopt}},
-                [file = zone.folder / "energy_uj"](std::span<double> values) {
-                  values[0] = read_number(file);
-                });
+    sensors.add_one({name, Quantity::joules, Part::cpu, 1e-6, meter.name,
+                     range > 0 ? std::optional(range) : std::nullopt},
+                    [file = zone.folder / "energy_uj"] { return read_number(file); });
   }
   sensors.add_meter(std::move(meter));
 }

@@ -1,36 +1,13 @@
-#include <fcntl.h>
-#include <sys/ioctl.h>
-
-#include <array>
-#include <cerrno>
-#include <cmath>
-#include <cstring>
+#include <charconv>
 #include <map>
 #include <memory>
 
-#include "agent/protocol/descriptor.h"
 #include "agent/protocol/text.h"
 #include "agent/sensors/sensors.h"
+#include "agent/system/pi_mailbox.h"
 
 namespace labbench::agent {
 namespace {
-
-// What vcgencmd sends, without the cost of starting it.
-std::string ask_mailbox(int device, const std::string& command) {
-  struct Message {
-    std::uint32_t bytes = sizeof(Message);
-    std::uint32_t request = 0;
-    std::uint32_t tag = 0x00030080;
-    std::uint32_t capacity = 1024;
-    std::uint32_t length = 0;
-    std::uint32_t error = 0;
-    std::array<char, 1024> text{};
-    std::uint32_t end_tag = 0;
-  } message;
-  command.copy(message.text.data(), message.text.size() - 1);
-  if (ioctl(device, _IOWR(100, 0, char*), &message) < 0 || message.error != 0) return {};
-  return {message.text.data(), strnlen(message.text.data(), message.text.size())};
-}
 
 // From "frequency(0)=2256007936" or "throttled=0x50005". An error can come as text, with no code.
 double number_in(std::string_view reply, std::string_view name) {
@@ -83,15 +60,10 @@ void add_pmic(const Firmware& firmware, Sensors& sensors) {
 }  // namespace
 
 Firmware open_firmware(const std::filesystem::path& root, Sensors& sensors) {
-  bool is_refused = false;
-  for (const char* name : {"dev/vcio_gencmd", "dev/vcio"}) {
-    const auto device =
-        std::make_shared<Descriptor>(open((root / name).c_str(), O_RDONLY | O_CLOEXEC));
-    if (device->get() >= 0)
-      return [device](const std::string& command) { return ask_mailbox(device->get(), command); };
-    is_refused = is_refused || errno != ENOENT;
-  }
-  if (is_refused)
+  const auto mailbox = std::make_shared<const PiMailbox>(root);
+  if (mailbox->is_open())
+    return [mailbox](const std::string& command) { return mailbox->ask(command); };
+  if (mailbox->is_refused())
     sensors.add_gap(
         "the Pi's firmware cannot be asked for power or throttling; add the user to the group "
         "video");

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "agent/sensors/sensors.h"
 
 namespace labbench::agent {

@@ -1,9 +1,7 @@
 #include "agent/sensors/sensors.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <map>
 
 #include "agent/system/files.h"
 
@@ -11,13 +9,6 @@ namespace labbench::agent {
 
 double read_number(const std::filesystem::path& file) {
   return leading_number<double>(read_text(file)).value_or(kNoReading);
-}
-
-std::string as_identifier(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : '_';
-  });
-  return text;
 }
 
 void Sensors::add(std::vector<SensorChannel> channels, Read read, When when) {
@@ -32,11 +23,15 @@ void Sensors::add(std::vector<SensorChannel> channels, Read read, When when) {
   }
 }
 
+void Sensors::add_one(SensorChannel channel, const std::function<double()>& read, When when) {
+  add(
+      {std::move(channel)}, [read](std::span<double> values) { values[0] = read(); }, when);
+}
+
 bool Sensors::add_if_readable(SensorChannel channel, const std::function<double()>& read,
                               When when) {
   if (std::isnan(read())) return false;
-  add(
-      {std::move(channel)}, [read](std::span<double> values) { values[0] = read(); }, when);
+  add_one(std::move(channel), read, when);
   return true;
 }
 

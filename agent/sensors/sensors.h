@@ -23,6 +23,8 @@ class Sensors {
   enum class When { always, between_turns };
 
   void add(std::vector<SensorChannel> channels, Read read, When when = When::always);
+  void add_one(SensorChannel channel, const std::function<double()>& read,
+               When when = When::always);
   // Unless it cannot be read now. Returns whether it was added.
   bool add_if_readable(SensorChannel channel, const std::function<double()>& read,
                        When when = When::always);
@@ -80,7 +82,5 @@ void find_raspberry_pi(const Firmware& firmware, Sensors& sensors);
 
 // For the finders.
 double read_number(const std::filesystem::path& file);
-// Lower case, with "_" for all but letters and digits.
-std::string as_identifier(std::string text);
 
 }  // namespace labbench::agent

@@ -1,7 +1,5 @@
 #include "agent/state/cpufreq.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <set>
@@ -81,7 +79,7 @@ void require_possible(const fs::path& root, const ClockSetting& setting) {
          std::to_string(most / 1000) + " MHz; change `frequency`");
   }
   for (const auto& [file, value] : values_for(root, setting)) {
-    if (access(file.c_str(), W_OK) != 0)
+    if (!is_writable(file))
       lack("cannot write " + file.string() + "; run the agent as root, or make that file writable");
   }
 }

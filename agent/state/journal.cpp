@@ -1,15 +1,11 @@
 #include "agent/state/journal.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
+#include <system_error>
 
 #include "agent/protocol/failure.h"
 #include "agent/system/files.h"
+#include "agent/system/this_process.h"
 
 namespace labbench::agent {
 namespace {
@@ -18,7 +14,7 @@ namespace fs = std::filesystem;
 
 // The boot's id, and then a line "FILE<tab>VALUE" for each setting.
 fs::path journal_file(const fs::path& root) {
-  return root / "var/tmp" / ("labbench-settings-" + std::to_string(geteuid()));
+  return root / "var/tmp" / ("labbench-settings-" + std::to_string(user_id()));
 }
 
 std::string boot_line() { return "boot " + read_text("/proc/sys/kernel/random/boot_id"); }
@@ -29,8 +25,7 @@ bool write_settings(const std::vector<FileValue>& values) {
   for (int pass = 0; pass < 2; ++pass) {
     all_written = true;
     for (const auto& [file, value] : values) {
-      const Descriptor setting(open(file.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
-      all_written = write_all(setting.get(), value + "\n") && all_written;
+      all_written = overwrite_text(file, value + "\n") && all_written;
     }
   }
   return all_written;
@@ -39,15 +34,7 @@ bool write_settings(const std::vector<FileValue>& values) {
 }  // namespace
 
 Journal::Journal(const JournalPlace& place)
-    : root_(place.root),
-      lifeline_(make_socket_pair()),
-      guardian_({place.agent_program, "guard", root_},
-                {lifeline_.second.get(), place.machine_lock}) {
-  lifeline_.second = Descriptor();
-  char ready = 0;
-  if (read(lifeline_.first.get(), &ready, 1) != 1)
-    throw RunFailure(Reason::error, "cannot start the process that restores the settings");
-}
+    : root_(place.root), guardian_({place.agent_program, "guard", root_}, place.machine_lock) {}
 
 Journal::~Journal() { restore_settings(root_); }
 
@@ -59,8 +46,7 @@ void Journal::change(const std::vector<FileValue>& values) {
   const fs::path path = journal_file(root_);
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
-  const Descriptor journal(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (journal.get() < 0 || !write_all(journal.get(), text)) {
+  if (!create_private_file(path, text)) {
     throw RunFailure(Reason::unsupported,
                      "cannot write " + path.string() +
                          ", so the settings could not be restored, and are left alone");
@@ -70,9 +56,7 @@ void Journal::change(const std::vector<FileValue>& values) {
 
 bool has_journal(const fs::path& root) {
   // Anyone can write to its folder, and it says which files to write to.
-  struct stat status {};
-  return lstat(journal_file(root).c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         status.st_uid == geteuid() && status.st_nlink == 1;
+  return is_own_file(journal_file(root));
 }
 
 void restore_settings(const fs::path& root) {
@@ -86,15 +70,12 @@ void restore_settings(const fs::path& root) {
     if (parts.size() == 2) values.push_back({parts[0], std::string(parts[1])});
   }
   std::erase_if(values, [](const FileValue& it) { return read_text(it.file) == it.value; });
-  if (write_settings(values)) unlink(journal_file(root).c_str());
+  std::error_code ignored;
+  if (write_settings(values)) fs::remove(journal_file(root), ignored);
 }
 
 void guard_settings(const fs::path& root) {
-  prctl(PR_SET_PDEATHSIG, 0);
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGPIPE}) std::signal(signal, SIG_IGN);
-  write_all(ChildProcess::kFirstInherited, "!");
-  for (char unused = 0; read(ChildProcess::kFirstInherited, &unused, 1) > 0;) {
-  }
+  Guardian::await_end_of_parent();
   restore_settings(root);
 }
 

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/protocol/descriptor.h"
-#include "agent/system/child_process.h"
+#include "agent/system/guardian.h"
 
 namespace labbench::agent {
 
@@ -35,8 +34,7 @@ class Journal {
 
  private:
   std::filesystem::path root_;
-  std::pair<Descriptor, Descriptor> lifeline_;
-  ChildProcess guardian_;
+  Guardian guardian_;
 };
 
 // Whether an agent has settings changed, or has left them so.

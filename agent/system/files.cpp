@@ -1,9 +1,15 @@
 #include "agent/system/files.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+
+#include "agent/protocol/descriptor.h"
 
 namespace labbench::agent {
 
@@ -11,6 +17,24 @@ std::string read_text(const std::filesystem::path& file) {
   std::ostringstream text;
   text << std::ifstream(file).rdbuf();
   return std::string(trimmed(text.view()));
+}
+
+bool overwrite_text(const std::filesystem::path& file, std::string_view text) {
+  const Descriptor opened(open(file.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+  return opened.get() >= 0 && write_all(opened.get(), text);
+}
+
+bool create_private_file(const std::filesystem::path& file, std::string_view text) {
+  const Descriptor made(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  return made.get() >= 0 && write_all(made.get(), text);
+}
+
+bool is_writable(const std::filesystem::path& file) { return access(file.c_str(), W_OK) == 0; }
+
+bool is_own_file(const std::filesystem::path& file) {
+  struct stat status {};
+  return lstat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         status.st_uid == geteuid() && status.st_nlink == 1;
 }
 
 std::filesystem::path system_root() {

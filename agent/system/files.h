@@ -9,11 +9,20 @@
 
 #include "agent/protocol/text.h"
 
-// Reading the small text files of /proc and /sys.
+// The small text files of /proc and /sys, and the like.
 namespace labbench::agent {
 
 // Without surrounding white space. Empty if the file cannot be read.
 std::string read_text(const std::filesystem::path& file);
+
+// These two return whether all was written. The first needs a file that is there, and the second
+// makes one, for this user alone, where there is nothing.
+bool overwrite_text(const std::filesystem::path& file, std::string_view text);
+bool create_private_file(const std::filesystem::path& file, std::string_view text);
+
+bool is_writable(const std::filesystem::path& file);
+// Whether it is a plain file that this user made: not another's, nor any kind of link.
+bool is_own_file(const std::filesystem::path& file);
 
 // Below which sensors are read and settings written: /, unless LABBENCH_SYSTEM_ROOT names another.
 std::filesystem::path system_root();

@@ -13,9 +13,11 @@
 #include <cstdlib>
 #include <thread>
 
+#include "agent/protocol/clock.h"
 #include "agent/protocol/descriptor.h"
 #include "agent/system/child_process.h"
 #include "agent/system/files.h"
+#include "agent/system/variables.h"
 
 namespace labbench::agent {
 namespace {
@@ -23,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostOutputBytes = std::size_t{256} << 10;
-constexpr std::size_t kMostComplaintBytes = 400;
+constexpr std::size_t kMostComplaintBytes = std::size_t{16} << 10;
 
 // Appends what is there to read, and keeps the last `most` bytes. Returns whether any were dropped.
 bool read_some(pollfd& source, std::string& tail, std::size_t most,
@@ -70,6 +72,25 @@ std::optional<fs::path> find_program(const std::string& name, const fs::path& fo
   return std::nullopt;
 }
 
+std::string last_words(std::string complaints) {
+  constexpr std::size_t kMostBytes = 400;
+  hide_secrets(complaints);  // first, as a secret that was cut would not be found
+  complaints.erase(0, complaints.size() - std::min(complaints.size(), kMostBytes));
+  return std::string(trimmed(complaints));
+}
+
+bool ends_within(pid_t pid, double seconds) {
+  for (const auto deadline = after_seconds(seconds); Clock::now() < deadline;) {
+    siginfo_t info{};
+    waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT);
+    if (info.si_pid == pid) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return false;
+}
+
+void kill_program(pid_t pid) { kill(pid, SIGKILL); }
+
 ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv,
                        const Onlookers& onlookers) {
   const std::vector<char*> arguments = argv_of(argv);
@@ -83,7 +104,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv,
   ProgramEnd end;
   std::thread collector(collect, output.first.get(), complaints.first.get(), ended.first.get(),
                         std::ref(end), std::cref(onlookers));
-  end.start_ns = nanoseconds_since({});
+  end.start_ns = steady_ns();
   const pid_t pid = fork();
   if (pid == 0) {
     std::signal(SIGPIPE, SIG_DFL);
@@ -101,7 +122,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv,
   rusage usage{};
   while (pid > 0 && wait4(pid, &status, 0, &usage) < 0 && errno == EINTR) {
   }
-  end.wall_ns = nanoseconds_since({}) - end.start_ns;
+  end.wall_ns = steady_ns() - end.start_ns;
   ended.second = Descriptor();
   collector.join();
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // a stopped process handles no other
@@ -109,6 +130,7 @@ ProgramEnd run_program(const fs::path& file, std::vector<std::string> argv,
   start_error.second = Descriptor();
   if (read(start_error.first.get(), &end.start_error, sizeof end.start_error) < 0)
     throw_errno("cannot read a pipe");
+  end.complaints = last_words(end.complaints);
   end.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   end.invocation.peak_memory_bytes = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -24,7 +25,7 @@ struct ProgramEnd {
   int signal = 0;
   int start_error = 0;  // errno, if it never ran
   Invocation invocation;
-  std::string complaints;  // the end of its standard error
+  std::string complaints;  // the last_words of its standard error
 
   void members(auto&& visit) {
     visit("start_ns", start_ns);
@@ -36,6 +37,13 @@ struct ProgramEnd {
     visit("complaints", complaints);
   }
 };
+
+// As much of the end as suits a message, without secrets.
+std::string last_words(std::string complaints);
+
+// For Onlookers::meanwhile. Both leave the program to be waited for.
+bool ends_within(pid_t pid, double seconds);
+void kill_program(pid_t pid);
 
 // Neither may throw.
 struct Onlookers {

@@ -16,7 +16,7 @@ const Workload& workload_named(std::string_view name) {
       Workload{"command", make_command_runner, work_on_command},
       Workload{kLlamaWorkload, make_llama_runner, work_on_llama},
       Workload{kOnnxWorkload, make_onnx_runner, work_on_onnx},
-      Workload{"roof", make_roof_runner, work_on_roof},
+      Workload{kRoofWorkload, make_roof_runner, work_on_roof},
   };
   for (const Workload& workload : kWorkloads) {
     if (workload.name == name) return workload;

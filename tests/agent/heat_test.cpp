@@ -1,10 +1,16 @@
 #include "agent/heat/heat.h"
 
 #include <gtest/gtest.h>
+#include <poll.h>
+#include <sys/inotify.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
+#include <thread>
 
+#include "agent/protocol/descriptor.h"
+#include "agent/workloads/model.h"
 #include "tests/support/scratch.h"
 
 namespace labbench::agent {
@@ -36,7 +42,6 @@ class FakeRunner final : public Runner {
     round.turns.push_back({start_ns, 1, 1});
   }
   void finish(Round& /*round*/) override { --journal_.alive; }
-  void release() override {}
   [[nodiscard]] Facts facts() const override { return {}; }
 
  private:
@@ -106,6 +111,35 @@ TEST(Heat, RefusesARunThatCannotFitAndGivesTheSizes) {
   EXPECT_TRUE(test::contains(failure.detail, "needs 2.0 GiB"));
   EXPECT_TRUE(test::contains(failure.detail, "1.0 GiB available"));
   EXPECT_EQ(journal.starts, 0);
+}
+
+TEST(Fingerprints, AFileThatChangedAndKeptItsSizeAndDateIsFoundOut) {
+  const test::Scratch folder;
+  const std::filesystem::path file = folder.path() / "library";
+  folder.write(file, "one");
+  const auto date = std::filesystem::last_write_time(file);
+  Fingerprints fingerprints;
+  EXPECT_EQ(fingerprints.of_unchanging("role", file).sha256, sha256("one"));
+  std::this_thread::sleep_for(std::chrono::milliseconds(30));  // a tick of the file system's clock
+  folder.write(file, "two");
+  std::filesystem::last_write_time(file, date);
+  EXPECT_THROW(fingerprints.of_unchanging("role", file), RunFailure);
+}
+
+TEST(Model, OnTheDeviceIsCheckedAgainWithoutBeingReadBackFromTheDisk) {
+  const test::Scratch folder;
+  const std::string file = folder.path() / "model.gguf";
+  folder.write(file, "GGUF");
+  Bench bench{Machine(folder.path(), {0})};
+  const Model model(
+      {.workload = std::string(kLlamaWorkload), .model = ModelSpec{.on_device = file}}, bench);
+  EXPECT_EQ(model.files().bytes, 4);
+  const Descriptor reads(inotify_init1(IN_CLOEXEC));
+  ASSERT_GE(inotify_add_watch(reads.get(), file.c_str(), IN_ACCESS), 0);
+  EXPECT_EQ(model.files().own.at(0).sha256, sha256("GGUF"));
+  EXPECT_FALSE(await_events(reads.get(), POLLIN, Clock::now()));
+  folder.write(file, "GGUF2");
+  EXPECT_THROW(static_cast<void>(model.files()), RunFailure);
 }
 
 }  // namespace

@@ -2,12 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <numeric>
 
 #include "agent/protocol/failure.h"
 #include "agent/system/files.h"
+#include "agent/system/program.h"
 #include "agent/system/this_process.h"
+#include "agent/system/variables.h"
 #include "tests/support/recordings.h"
 
 namespace labbench::agent {
@@ -139,6 +140,14 @@ TEST(Variables, ExpandWithoutAShell) {
   EXPECT_EQ(expand_variables("~/lib:${SET}x:$SET/y:~"), "/home/a b/lib:$HOMEx:$HOME/y:/home/a b");
   EXPECT_EQ(expand_variables("$LABBENCH_UNSET:/lib:$LABBENCH_UNSET"), "/lib");
   EXPECT_EQ(expand_variables("a::b $(date) `id` a~ $ ${"), "a::b $(date) `id` a~ $ ${");
+}
+
+TEST(Variables, ASecretWhereAProgramsLastWordsAreCutIsHiddenToo) {
+  set_variable("LABBENCH_TEST_TOKEN", "open-sesame-now");
+  const std::string words =
+      last_words(std::string(50, 'a') + "open-sesame-now" + std::string(390, 'b') + "\n");
+  unset_variable("LABBENCH_TEST_TOKEN");
+  EXPECT_EQ(words, "aaaaaa***" + std::string(390, 'b'));
 }
 
 }  // namespace

@@ -1,15 +1,14 @@
 #include "agent/workloads/command/command.h"
 
 #include <filesystem>
-#include <limits>
 
 #include "agent/heat/worker.h"
 #include "agent/protocol/json.h"
-#include "agent/protocol/text.h"
 #include "agent/system/affinity.h"
 #include "agent/system/orphans.h"
 #include "agent/system/program.h"
 #include "agent/system/this_process.h"
+#include "agent/system/variables.h"
 
 namespace labbench::agent {
 namespace {
@@ -32,7 +31,7 @@ struct Invoke {
   }
 };
 
-class CommandRunner final : public Runner {
+class CommandRunner final : public OneShotRunner {
  public:
   CommandRunner(const RunSpec& spec, Bench& bench)
       : bench_(bench),
@@ -40,15 +39,9 @@ class CommandRunner final : public Runner {
         cpus_(bench.machine.cores_for(spec)),
         timeout_s_(spec.timeout_s.value_or(kDefaultTimeoutS)) {}
 
-  [[nodiscard]] MemoryNeed memory_need() const override { return {}; }
-
   std::vector<DeviceFile> inspect() override {
     for (const InputFile& input : command_.files) {
-      if (bench_.fingerprints.of(folder() / input.name).sha256 == input.sha256) continue;
-      throw RunFailure(
-          Reason::unsupported,
-          input.name +
-              " changed while the campaign ran, and no program may write to it; run again");
+      bench_.fingerprints.of_known(folder() / input.name, input.sha256);
     }
     return {
         bench_.fingerprints.of_unchanging((folder() / command_.argv.front()).string(), program())};
@@ -63,16 +56,12 @@ class CommandRunner final : public Runner {
     return files;
   }
 
-  [[nodiscard]] bool is_one_shot() const override { return true; }
-
   void start(SharedInputs& /*inputs*/, Round& /*round*/) override {}
-
-  [[nodiscard]] double turn_s() const override { return std::numeric_limits<double>::infinity(); }
 
   void take_turn(std::int64_t /*start_ns*/, Round& round) override {
     inspect();
     const OrphanReaper reaper;
-    Worker worker(bench_, "command", {});
+    Worker worker(bench_, "command");
     const auto end = json::parse<ProgramEnd>(worker.ask(
         json::print(Invoke{folder(), program(), command_, cpus_}), timeout_s_, "the program"));
     worker.require_success(command_.argv.front(), end);
@@ -82,10 +71,7 @@ class CommandRunner final : public Runner {
     round.invocation = end.invocation;
   }
 
-  Stretch work_for(double seconds) override { return repeat_turns(seconds); }
-
   void finish(Round& /*round*/) override {}
-  void release() override {}
   [[nodiscard]] Facts facts() const override { return {{}, CommandFacts{}}; }
 
  private:
@@ -127,8 +113,6 @@ void work_on_command() {
     confine_to(invoke.cpus);
     for (const auto& [name, value] : invoke.command.variables) set_variable(name, to_text(value));
     ProgramEnd end = run_program(invoke.file, invoke.command.argv);
-    end.complaints = trimmed(end.complaints);
-    hide_secrets(end.complaints);
     hide_secrets(end.invocation.output);
     return json::print(end);
   });

@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "agent/workloads/gemm/stage.h"
 #include "kernels/gpu/gpu_gemm.h"
 #include "kernels/gpu/stopwatch.h"
@@ -77,15 +77,14 @@ class GpuStage final : public Stage {
     const std::array operands{working_, resting_};
     for (std::size_t at = 0; at < slots.size(); ++at)
       take_input(*ring[0], operands.at(at), slots[at]);
-    Turn turn{nanoseconds_since({})};
+    Turn turn{steady_ns()};
     std::size_t calls = 0;
     for (std::size_t burst = 1; calls == 0 || static_cast<double>(turn.timed_ns) < seconds * 1e9;) {
       for (const std::size_t end = calls + burst; calls < end; ++calls) {
         launch(*ring[calls % ring.size()], operands.at(calls % slots.size()));
       }
       device_.finish();
-      const std::int64_t earlier_ns =
-          std::exchange(turn.timed_ns, nanoseconds_since({}) - turn.start_ns);
+      const std::int64_t earlier_ns = std::exchange(turn.timed_ns, steady_ns() - turn.start_ns);
       if (turn.timed_ns - earlier_ns < kBetweenWaitsNs) burst *= 2;
     }
     turn.calls = static_cast<std::int64_t>(calls);

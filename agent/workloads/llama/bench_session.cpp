@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <numeric>
+#include <span>
 
-#include "agent/heat/runner.h"
+#include "agent/protocol/clock.h"
 #include "agent/protocol/llama_bench.h"
 #include "agent/workloads/llama/session.h"
 
@@ -11,7 +12,7 @@ namespace {
 // When the lines of --progress came, such as "llama-bench: benchmark 2/2: generation run 1/3".
 struct Progress {
   void hear(std::string_view piece) {
-    const std::int64_t now_ns = nanoseconds_since({});
+    const std::int64_t now_ns = steady_ns();
     for (const char letter : piece) {
       if (letter != '\n') {
         if (line.size() < 200) line += letter;

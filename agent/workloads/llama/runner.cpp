@@ -1,9 +1,6 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <limits>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "agent/heat/worker.h"
@@ -11,10 +8,11 @@
 #include "agent/protocol/model_spec.h"
 #include "agent/system/affinity.h"
 #include "agent/system/orphans.h"
+#include "agent/system/private_folder.h"
 #include "agent/system/this_process.h"
 #include "agent/workloads/llama/llama.h"
 #include "agent/workloads/llama/session.h"
-#include "agent/workloads/model_files.h"
+#include "agent/workloads/model.h"
 
 namespace labbench::agent {
 namespace llama {
@@ -24,25 +22,6 @@ namespace fs = std::filesystem;
 
 constexpr double kDefaultTimeoutS = 3600;
 
-// Which no other user can enter, so what answers on a socket in it is our server.
-class PrivateFolder {
- public:
-  PrivateFolder() {
-    if (mkdtemp(path_.data()) == nullptr) throw_errno("cannot make a folder in /tmp");
-  }
-  PrivateFolder(const PrivateFolder&) = delete;
-  PrivateFolder& operator=(const PrivateFolder&) = delete;
-  ~PrivateFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] std::string socket() const { return path_ + "/llama.sock"; }
-
- private:
-  std::string path_ = "/tmp/labbench-XXXXXX";
-};
-
 // Of lines like "  CUDA0: NVIDIA L4 (22574 MiB, 22385 MiB free)". A BLAS library has 0 MiB.
 bool lists_gpu(std::string_view devices) {
   return std::ranges::any_of(split(devices, '\n'), [](std::string_view line) {
@@ -50,18 +29,17 @@ bool lists_gpu(std::string_view devices) {
   });
 }
 
-class LlamaRunner final : public Runner {
+class LlamaRunner final : public OneShotRunner {
  public:
   LlamaRunner(const RunSpec& spec, Bench& bench)
       : spec_(spec),
         bench_(bench),
+        model_(spec, bench),
         is_server_(spec.parameters.is("mode", "latency")),
         name_(is_server_ ? "llama-server" : "llama-bench") {}
 
-  [[nodiscard]] MemoryNeed memory_need() const override { return {}; }
-
   std::vector<DeviceFile> inspect() override {
-    const ModelFiles model(spec_, bench_);
+    const ModelFiles model = model_.files();
     argv_for(model, is_server_ ? "unused.sock" : "");
     std::vector<DeviceFile> files;
     for (const DeviceFile& file : survey().files)
@@ -75,19 +53,17 @@ class LlamaRunner final : public Runner {
   }
 
   std::vector<std::string> files_read() override {
-    std::vector<std::string> files = ModelFiles(spec_, bench_).all;
+    std::vector<std::string> files = model_.files().all;
     for (const DeviceFile& file : survey().files) files.push_back(file.path);
     return files;
   }
 
-  [[nodiscard]] bool is_one_shot() const override { return true; }
   void start(SharedInputs& /*inputs*/, Round& /*round*/) override { inspect(); }
-  [[nodiscard]] double turn_s() const override { return std::numeric_limits<double>::infinity(); }
 
   void take_turn(std::int64_t /*start_ns*/, Round& round) override {
-    const ModelFiles model(spec_, bench_);
-    std::optional<PrivateFolder> folder;
-    const std::string socket = is_server_ ? folder.emplace().socket() : "";
+    const ModelFiles model = model_.files();
+    std::optional<PrivateFolder> folder;  // so what answers on the socket is our server
+    const std::string socket = is_server_ ? folder.emplace().path() + "/llama.sock" : "";
     Session session = run({is_server_ ? Order::Kind::serve : Order::Kind::bench,
                            argv_for(model, socket), cpus(), spec_.parameters, socket});
     Generation& generation = round.generation.emplace(std::move(session.generation));
@@ -103,10 +79,8 @@ class LlamaRunner final : public Runner {
     facts_.file_bytes = model.bytes;
   }
 
-  Stretch work_for(double seconds) override { return repeat_turns(seconds); }
   // A file that changed meanwhile is not the one that the record names.
   void finish(Round& /*round*/) override { inspect(); }
-  void release() override {}
   [[nodiscard]] Facts facts() const override { return {cpus(), facts_}; }
 
  private:
@@ -114,7 +88,7 @@ class LlamaRunner final : public Runner {
 
   Session run(const Order& order) {
     const OrphanReaper reaper;
-    Worker worker(bench_, kLlamaWorkload, {});
+    Worker worker(bench_, kLlamaWorkload);
     auto session = json::parse<Session>(
         worker.ask(json::print(order), spec_.timeout_s.value_or(kDefaultTimeoutS), name_));
     worker.require_success(name_, session.end);
@@ -175,6 +149,7 @@ class LlamaRunner final : public Runner {
 
   RunSpec spec_;
   Bench& bench_;
+  Model model_;
   bool is_server_;
   std::string name_;
   ModelFacts facts_;
@@ -182,13 +157,9 @@ class LlamaRunner final : public Runner {
 
 // They would change settings, behind the back of the record.
 void forget_llama_variables() {
-  std::vector<std::string> names;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (text.starts_with("LLAMA_ARG_") || text.starts_with("LLAMA_API_KEY="))
-      names.emplace_back(text.substr(0, text.find('=')));
+  for (const std::string& name : variable_names()) {
+    if (name.starts_with("LLAMA_ARG_") || name == "LLAMA_API_KEY") unset_variable(name);
   }
-  for (const std::string& name : names) unsetenv(name.c_str());
 }
 
 Session carry_out(const Order& order) {
@@ -210,10 +181,7 @@ std::unique_ptr<Runner> make_llama_runner(const RunSpec& spec, Bench& bench) {
 
 void work_on_llama() {
   serve_agent([](const std::string& request) {
-    llama::Session session = llama::carry_out(json::parse<llama::Order>(request));
-    session.end.complaints = trimmed(session.end.complaints);
-    hide_secrets(session.end.complaints);
-    return json::print(session);
+    return json::print(llama::carry_out(json::parse<llama::Order>(request)));
   });
 }
 

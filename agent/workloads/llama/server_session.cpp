@@ -1,9 +1,8 @@
-#include <sys/wait.h>
+#include <functional>
+#include <stdexcept>
+#include <utility>
 
-#include <csignal>
-#include <thread>
-
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "agent/protocol/json.h"
 #include "agent/protocol/text.h"
 #include "agent/system/affinity.h"
@@ -15,16 +14,6 @@ namespace labbench::agent::llama {
 namespace {
 
 using json::Json;
-
-bool ends_within(pid_t pid, double seconds) {
-  for (const auto deadline = after_seconds(seconds); Clock::now() < deadline;) {
-    siginfo_t info{};
-    waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT);
-    if (info.si_pid == pid) return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
-  return false;
-}
 
 struct Arrival {
   std::int64_t at_ns;
@@ -87,9 +76,9 @@ class Client {
             .dump();
     // Nothing is parsed while tokens are being timed.
     std::vector<std::pair<std::size_t, std::int64_t>> growth;
-    Completion completion{nanoseconds_since({})};
+    Completion completion{steady_ns()};
     const std::string events = request("/completion", body, [&](std::string_view so_far) {
-      growth.emplace_back(so_far.size(), nanoseconds_since({}));
+      growth.emplace_back(so_far.size(), steady_ns());
     });
     auto arrived = growth.begin();
     for (const std::string_view line : split(events, '\n')) {
@@ -165,7 +154,7 @@ Session run_server(const Order& order, const std::vector<int>& own_cpus) {
       session.failure = {Reason::error, error.what()};
       ended_by_itself = ends_within(server, 1);
     }
-    kill(server, SIGKILL);
+    kill_program(server);
   };
   session.end = run_program(order.argv.front(), order.argv, {.meanwhile = measure});
   if (!ended_by_itself) session.end.signal = 0;

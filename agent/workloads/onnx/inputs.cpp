@@ -9,6 +9,7 @@
 
 #include "agent/protocol/failure.h"
 #include "agent/protocol/model_spec.h"
+#include "agent/protocol/text.h"
 #include "kernels/matrix/random.h"
 
 namespace labbench::agent::onnx {
@@ -57,7 +58,7 @@ std::uint64_t small_float(const Type& type, std::uint64_t random) {
 }
 
 bool mentions(const std::string& name, std::string_view word) {
-  return dimension_parameter(name).find(word) != std::string::npos;
+  return as_identifier(name).find(word) != std::string::npos;
 }
 
 [[noreturn]] void refuse(const std::string& why) { throw RunFailure(Reason::unsupported, why); }

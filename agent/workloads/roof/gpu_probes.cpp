@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "kernels/gpu/gpu_gemm.h"
 #include "kernels/matrix/buffer.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "agent/system/affinity.h"
 #include "agent/system/cache_flush.h"
 #include "kernels/cpu/isa.h"

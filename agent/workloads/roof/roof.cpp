@@ -71,7 +71,7 @@ class RoofRunner final : public Runner {
 
   std::vector<DeviceFile> inspect() override {
     if (request_.api == kernels::Api::none) return {};
-    Worker worker(bench_, "roof", {});
+    Worker worker(bench_, kRoofWorkload);
     const Sampled described =
         ask(worker, {.api = request_.api, .gpu = request_.gpu, .only_describes = true});
     const DeviceFile file = bench_.fingerprints.of(described.driver);
@@ -79,7 +79,7 @@ class RoofRunner final : public Runner {
   }
 
   void start(SharedInputs& /*inputs*/, Round& /*round*/) override {
-    const Sampled first = ask(worker_.emplace(bench_, "roof", std::vector<int>()), request_);
+    const Sampled first = ask(worker_.emplace(bench_, kRoofWorkload), request_);
     facts_ = first.facts;
     turn_s_ = static_cast<double>(first.turns.back().start_ns + first.turns.back().timed_ns) * 1e-9;
   }
@@ -97,8 +97,6 @@ class RoofRunner final : public Runner {
     worker_->note_memory(round);
     worker_.reset();
   }
-
-  void release() override {}
 
   [[nodiscard]] Facts facts() const override { return {request_.cpus, facts_}; }
 

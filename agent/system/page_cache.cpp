@@ -1,4 +1,4 @@
-#include "agent/state/page_cache.h"
+#include "agent/system/page_cache.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -13,6 +13,7 @@
 #include "agent/protocol/descriptor.h"
 #include "agent/protocol/failure.h"
 #include "agent/protocol/units.h"
+#include "agent/system/files.h"
 #include "agent/system/this_process.h"
 #include "kernels/matrix/arithmetic.h"
 
@@ -31,7 +32,7 @@ Residence residence_of(int file, const std::string& path) {
   std::vector<unsigned char> pages(
       kernels::ceil_div(bytes, static_cast<std::size_t>(page_bytes())));
   // Of a file that is not ours to write, the kernel says that every page is there.
-  const bool may_look = status.st_uid == geteuid() || access(path.c_str(), W_OK) == 0;
+  const bool may_look = status.st_uid == geteuid() || is_writable(path);
   void* mapping = may_look ? mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file, 0) : MAP_FAILED;
   if (mapping != MAP_FAILED) {
     mincore(mapping, bytes, pages.data());
