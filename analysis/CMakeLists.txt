@@ -1,5 +1,6 @@
 add_library(labbench_analysis STATIC
   audit/audit.cpp
+  audit/claimed_work.cpp
   audit/replication.cpp
   command_metrics.cpp
   compare/between.cpp
@@ -12,24 +13,29 @@ add_library(labbench_analysis STATIC
   environment_change.cpp
   figures/figures.cpp
   figures/gnuplot.cpp
+  figures/trace_figure.cpp
   formats/csv.cpp
   formats/gbench.cpp
   formats/grid.cpp
   formats/html.cpp
   formats/json.cpp
   formats/latex.cpp
+  formats/latex_column.cpp
   formats/latex_text.cpp
   formats/macros.cpp
   formats/markdown.cpp
   formats/text.cpp
   gemm_metrics.cpp
-  imports.cpp
+  imports/imports.cpp
+  imports/llama_bench.cpp
+  imports/ml_systems_lab.cpp
   machine_state.cpp
   metrics.cpp
   model_metrics.cpp
   pairing.cpp
   record.cpp
   roofline.cpp
+  sample_check.cpp
   statistics.cpp
   stopping_rule.cpp
   tables/cells.cpp
@@ -38,6 +44,7 @@ add_library(labbench_analysis STATIC
   tables/decode_table.cpp
   tables/devices_table.cpp
   tables/energy_table.cpp
+  tables/identity.cpp
   tables/model_tables.cpp
   tables/parity_table.cpp
   tables/pivot.cpp
@@ -47,6 +54,7 @@ add_library(labbench_analysis STATIC
   tables/scaling_table.cpp
   tables/speedup_table.cpp
   tables/start_table.cpp
+  tables/tables.cpp
   traces.cpp)
 target_link_libraries(labbench_analysis PUBLIC labbench_protocol fmt::fmt PkgConfig::re2 PRIVATE Boost::headers)
 labbench_plain_code(labbench_analysis <fmt/format.h>)

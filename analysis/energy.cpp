@@ -10,8 +10,10 @@
 #include "agent/protocol/gemm_spec.h"
 #include "agent/protocol/metering.h"
 #include "agent/protocol/model_spec.h"
+#include "analysis/gemm_metrics.h"
 #include "analysis/metrics.h"
 #include "analysis/model_metrics.h"
+#include "analysis/statistics.h"
 #include "analysis/traces.h"
 
 namespace labbench {
@@ -29,14 +31,10 @@ Window steady_part(const Turn& turn, const Meter& meter) {
           true};
 }
 
-double call_s_of(const Turn& turn) {
-  return static_cast<double>(turn.timed_ns) / 1e9 / static_cast<double>(turn.calls);
-}
-
 std::optional<Metered> metered_in(const Round& round, const Meter& meter) {
   if (round.energy && round.energy->trace) {
     return Metered{&*round.energy->trace, steady_part(round.energy->turn, meter),
-                   call_s_of(round.energy->turn)};
+                   call_time_s(round.energy->turn)};
   }
   if (const auto& generation = round.generation) {
     if (!generation->decoding || !round.trace) return std::nullopt;
@@ -46,7 +44,7 @@ std::optional<Metered> metered_in(const Round& round, const Meter& meter) {
   if (!round.invocation || !round.trace) return std::nullopt;
   const Turn& turn = round.turns.at(0);
   return Metered{
-      &*round.trace, {turn.start_ns, turn.start_ns + turn.timed_ns, false}, call_s_of(turn)};
+      &*round.trace, {turn.start_ns, turn.start_ns + turn.timed_ns, false}, call_time_s(turn)};
 }
 
 std::optional<double> idle_watts(const SensorFacts& sensors, const Meter& meter) {
@@ -60,7 +58,7 @@ std::optional<double> tokens_a_call(const RunSpec& spec) {
   if (spec.workload == kLlamaWorkload)
     return spec.parameters.number("output_tokens") -
            (spec.parameters.is("mode", "latency") ? 1 : 0);
-  if (spec.workload != "gemm") return std::nullopt;
+  if (!is_gemm(spec)) return std::nullopt;
   return spec.parameters.number("batch");
 }
 
@@ -164,8 +162,7 @@ void derive_energy_metrics(RunRecord& record) {
 void add_energy_warnings(const Measurement& measurement, std::vector<std::string>& warnings) {
   std::vector<double> ratios;
   for (const Round& round : measurement.rounds) {
-    if (round.energy)
-      ratios.push_back(call_s_of(round.energy->turn) / call_times_s({&round, 1}).front());
+    if (round.energy) ratios.push_back(call_time_s(round.energy->turn) / call_time_s(round));
   }
   if (ratios.empty()) return;
   const double ratio = geometric_mean(ratios).value;

@@ -108,7 +108,7 @@ void derive_gemm_metrics(RunRecord& record) {
 void add_gemm_warnings(const RunSpec& spec, const GemmFacts& facts, const Measurement& measurement,
                        std::vector<std::string>& warnings) {
   if (facts.caveat) warnings.push_back(*facts.caveat);
-  if (geometric_mean(call_times_s(measurement.rounds)).value * 1e9 < 20 * facts.clock_read_ns) {
+  if (mean_call_time_s(measurement.rounds).value * 1e9 < 20 * facts.clock_read_ns) {
     warnings.emplace_back(
         facts.gpu ? "the call is so short that the device's marks are over 5% of its time"
                   : "the call is so short that reading the clock is over 5% of its time");

@@ -7,6 +7,8 @@
 
 namespace labbench {
 
+inline bool is_gemm(const RunSpec& spec) { return spec.workload == GemmFacts::kName; }
+
 // Adds to an `ok` record that already has its time.
 void derive_gemm_metrics(RunRecord& record);
 

@@ -41,6 +41,11 @@ std::vector<double> values_of(const Measurement& measurement, Quantity quantity,
   return values;
 }
 
+std::uint64_t bits_of(const Reading& reading) {
+  return reading.value >= 0 && reading.value < 0x1p64 ? static_cast<std::uint64_t>(reading.value)
+                                                      : 0;
+}
+
 void note_throttling(const SensorChannel& channel, const std::vector<Reading>& readings,
                      std::set<std::string>& marks) {
   if (readings.empty()) return;
@@ -51,7 +56,7 @@ void note_throttling(const SensorChannel& channel, const std::vector<Reading>& r
   if (channel.quantity != Quantity::pi_throttle_bits && channel.quantity != Quantity::nvml_reasons)
     return;
   std::uint64_t bits = 0;
-  for (const Reading& reading : readings) bits |= static_cast<std::uint64_t>(reading.value);
+  for (const Reading& reading : readings) bits |= bits_of(reading);
   if (channel.quantity == Quantity::nvml_reasons) {
     if ((bits & 0xE8) != 0)
       marks.insert("throttled: the GPU was slowed for heat or by its supply (" + channel.name +
@@ -61,7 +66,7 @@ void note_throttling(const SensorChannel& channel, const std::vector<Reading>& r
     return;
   }
   // A bit of the history counts only if it was not there at the start.
-  bits = (bits & 0xF) | (bits & ~static_cast<std::uint64_t>(readings.front().value)) >> 16;
+  bits = (bits & 0xF) | (bits & ~bits_of(readings.front())) >> 16;
   if ((bits & 0x1) != 0)
     marks.emplace("under-voltage: the power supply is too weak, and the firmware slows the CPU");
   if ((bits & 0xA) != 0 || (bits & 0x5) == 0x4)
@@ -105,12 +110,9 @@ void derive_sustained(RunRecord& record, const Sustained& sustained) {
   if (sustained.stretches.empty()) return;
   const Turn& first = sustained.stretches.front().turn;
   const Turn& last = sustained.stretches.back().turn;
-  const auto call_s = [](const Turn& turn) {
-    return static_cast<double>(turn.timed_ns) / 1e9 / static_cast<double>(turn.calls);
-  };
   record.metrics.set("sustain_s",
                      static_cast<double>(last.start_ns + last.timed_ns - first.start_ns) / 1e9);
-  record.metrics.set("sustained_slowdown", call_s(last) / call_s(first));
+  record.metrics.set("sustained_slowdown", call_time_s(last) / call_time_s(first));
   if (sustained.steady_celsius)
     record.metrics.set("steady_temperature_c", *sustained.steady_celsius);
 }

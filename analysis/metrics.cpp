@@ -3,16 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "agent/protocol/model_spec.h"
 #include "analysis/command_metrics.h"
 #include "analysis/energy.h"
 #include "analysis/gemm_metrics.h"
-#include "analysis/imports.h"
+#include "analysis/imports/imports.h"
 #include "analysis/machine_state.h"
 #include "analysis/model_metrics.h"
 #include "analysis/roofline.h"
+#include "analysis/sample_check.h"
 
 namespace labbench {
 namespace {
@@ -26,7 +28,7 @@ void derive_roof_metrics(RunRecord& record) {
 }
 
 void derive_time(RunRecord& record, const Measurement& measurement) {
-  const Estimate time = geometric_mean(call_times_s(measurement.rounds));
+  const Estimate time = mean_call_time_s(measurement.rounds);
   set_estimate(record.metrics, "time", "_s", time);
   if (!time.spread) {
     for (const char* name : {"time_lo_s", "time_hi_s"}) {
@@ -91,6 +93,43 @@ void add_stall_warnings(const Environment& environment, const Measurement& measu
   }
 }
 
+void derive_measured_metrics(RunRecord& record) {
+  const Measurement& first = record.measurements.front();
+  if (const auto threads = std::ssize(first.facts.value().cpus))
+    record.metrics.set("threads_used", std::int64_t{threads});
+  record.metrics.set("rounds_measured", std::int64_t{std::ssize(first.rounds)});
+  derive_limits(record, stalls_in(first));
+  derive_state_metrics(record);
+  record.warnings = measurement_warnings(record, first);
+  if (is_gemm(record.spec)) {
+    derive_time(record, first);
+    derive_gemm_metrics(record);
+  } else if (is_of_model(record.spec)) {
+    derive_time(record, first);
+    derive_model_metrics(record);
+  } else if (record.spec.command) {
+    derive_time(record, first);
+    derive_command_metrics(record);
+  } else {
+    derive_roof_metrics(record);
+  }
+  for (const Measurement& later : record.measurements) {
+    if (!later.failure) continue;
+    record.warnings.push_back(fmt::format("in a later heat: {}: {}", name_of(later.failure->reason),
+                                          later.failure->detail));
+  }
+}
+
+// Such as a rate over no time. JSON could not even hold it.
+void withdraw_non_finite(RunRecord& record) {
+  for (const auto& [name, value] : Fields(record.metrics)) {
+    const auto* number = std::get_if<double>(&value);
+    if (number == nullptr || std::isfinite(*number)) continue;
+    record.metrics.erase(name);
+    record.absent.set(name, "the samples give it no finite value");
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> measurement_warnings(const RunRecord& record,
@@ -133,38 +172,18 @@ void set_estimate(Fields& fields, std::string_view stem, std::string_view unit,
 }
 
 void derive_metrics(RunRecord& record) {
-  const bool is_gemm = record.spec.workload == "gemm";
-  record.check = is_gemm && !record.measurements.empty() ? "reference" : "none";
+  record.check = is_gemm(record.spec) && !record.measurements.empty() ? "reference" : "none";
   record.metrics = {};
   record.absent = {};
   record.warnings = {};
   if (record.status != Status::ok) return;
-  if (record.origin) return derive_imported_metrics(record);
-
-  const Measurement& first = record.measurements.at(0);
-  if (const auto threads = std::ssize(first.facts.value().cpus))
-    record.metrics.set("threads_used", std::int64_t{threads});
-  record.metrics.set("rounds_measured", std::int64_t{std::ssize(first.rounds)});
-  derive_limits(record, stalls_in(first));
-  derive_state_metrics(record);
-  record.warnings = measurement_warnings(record, first);
-  if (is_gemm) {
-    derive_time(record, first);
-    derive_gemm_metrics(record);
-  } else if (is_of_model(record.spec)) {
-    derive_time(record, first);
-    derive_model_metrics(record);
-  } else if (record.spec.command) {
-    derive_time(record, first);
-    derive_command_metrics(record);
+  check_samples(record);
+  if (record.origin) {
+    derive_imported_metrics(record);
   } else {
-    derive_roof_metrics(record);
+    derive_measured_metrics(record);
   }
-  for (const Measurement& later : record.measurements) {
-    if (!later.failure) continue;
-    record.warnings.push_back(fmt::format("in a later heat: {}: {}", name_of(later.failure->reason),
-                                          later.failure->detail));
-  }
+  withdraw_non_finite(record);
 }
 
 }  // namespace labbench

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <set>
 
@@ -75,7 +76,7 @@ std::optional<double> model_metric_in(const RunSpec& spec, const Round& round,
   }
   if (metric == "throughput" && round.inferences)
     return (spec.parameters.is("batch", "none") ? 1 : spec.parameters.number("batch")) /
-           call_times_s({&round, 1}).front();
+           call_time_s(round);
   if (!round.generation) return std::nullopt;
   const Generation& generation = *round.generation;
   const bool is_served = spec.parameters.is("mode", "latency");
@@ -84,7 +85,7 @@ std::optional<double> model_metric_in(const RunSpec& spec, const Round& round,
     if (metric == "prefill_tps" && !is_served)
       return spec.parameters.number("prompt_tokens") / mean_s(generation.prompt_ns);
   }
-  if (generation.decode_ns.empty()) return std::nullopt;
+  if (generation.decode_ns.empty() || generation.decoded_tokens == 0) return std::nullopt;
   const double token_s = mean_decode_s(generation) / static_cast<double>(generation.decoded_tokens);
   if (metric == "decode_tps") return 1 / token_s;
   return metric == "itl_s" && is_served ? std::optional(token_s) : std::nullopt;
@@ -119,7 +120,8 @@ void derive_model_metrics(RunRecord& record) {
   metrics.set("file_bytes", static_cast<std::int64_t>(facts.file_bytes));
   if (facts.tensor_bytes)
     metrics.set("tensor_bytes", static_cast<std::int64_t>(*facts.tensor_bytes));
-  if (measurement.roof) metrics.set("roof_gbps", measurement.roof->memory.back().gbps);
+  if (measurement.roof && !measurement.roof->memory.empty())
+    metrics.set("roof_gbps", measurement.roof->memory.back().gbps);
 }
 
 void add_model_warnings(const RunSpec& spec, const ModelFacts& facts,

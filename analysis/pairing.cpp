@@ -1,9 +1,10 @@
 #include "analysis/pairing.h"
-#include "agent/protocol/gemm_spec.h"
 
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+
+#include "agent/protocol/gemm_spec.h"
 
 namespace labbench {
 
@@ -61,7 +62,7 @@ std::optional<std::string> absent_vendors(const RunRecord& run,
 std::optional<std::int64_t> break_even_calls(const Pair& pair) {
   const Estimate ratio = speedup(pair);
   if (!ratio.spread || ratio.low() <= 1) return std::nullopt;
-  const double saved_s = geometric_mean(call_times_s(pair.run->rounds)).value * (ratio.value - 1);
+  const double saved_s = mean_call_time_s(pair.run->rounds).value * (ratio.value - 1);
   const double extra_s = preparation_s(pair.run->rounds).value_or(0) -
                          preparation_s(pair.baseline->rounds).value_or(0);
   return std::llround(std::ceil(std::max(extra_s, 0.0) / saved_s));

@@ -4,11 +4,27 @@
 
 #include "agent/protocol/json.h"
 #include "agent/protocol/model_spec.h"
+#include "analysis/gemm_metrics.h"
+#include "analysis/sample_check.h"
 
 namespace labbench {
 namespace {
 
 constexpr std::string_view kSchema = "labbench.run";
+
+void check_metric_types(const RunRecord& record) {
+  for (const auto& [name, value] : record.metrics) {
+    constexpr std::array kTexts{"roof",          "weight_format", "code_path",
+                                "output_sha256", "variant",       "gpu_name",
+                                "gpu_type",      "emulator",      "emulator_match"};
+    const bool is_text =
+        name == "energy_covers" || (is_gemm(record.spec) && std::ranges::count(kTexts, name) > 0) ||
+        (is_of_model(record.spec) && (name == "runtime" || name == "output_sha256"));
+    if (is_text != holds_alternative<std::string>(value)) {
+      throw std::runtime_error("its metric " + name + " is of the wrong type");
+    }
+  }
+}
 
 }  // namespace
 
@@ -45,34 +61,8 @@ RunRecord parse_record(std::string_view text) {
   }
   RunRecord record;
   json::read(all, record);
-  if (record.status == Status::ok &&
-      ((record.measurements.empty() && !(record.origin && is_of_model(record.spec))) ||
-       !record.environment)) {
-    throw std::runtime_error("it says ok and holds no measurement");
-  }
-  for (const auto& [name, value] : record.metrics) {
-    constexpr std::array kTexts{"roof",          "weight_format", "code_path",
-                                "output_sha256", "variant",       "gpu_name",
-                                "gpu_type",      "emulator",      "emulator_match"};
-    const bool is_text =
-        name == "energy_covers" ||
-        (record.spec.workload == "gemm" && std::ranges::count(kTexts, name) > 0) ||
-        (is_of_model(record.spec) && (name == "runtime" || name == "output_sha256"));
-    if (is_text != holds_alternative<std::string>(value)) {
-      throw std::runtime_error("its metric " + name + " is of the wrong type");
-    }
-  }
-  for (const Measurement& measurement : record.measurements) {
-    const auto is_timed = [](const Round& round) {
-      return !round.turns.empty() && std::ranges::all_of(round.turns, [](const Turn& turn) {
-        return turn.calls > 0 && turn.timed_ns >= 0;
-      });
-    };
-    if (!measurement.failure && (!measurement.facts || measurement.rounds.empty() ||
-                                 !std::ranges::all_of(measurement.rounds, is_timed))) {
-      throw std::runtime_error("a measurement lacks its samples");
-    }
-  }
+  check_samples(record);
+  check_metric_types(record);
   return record;
 }
 

@@ -9,6 +9,7 @@ Roof roof_of(const std::string& run_id, const Measurement& measurement) {
   std::vector<double> calls_a_ns(probes.size());
   for (const Round& round : measurement.rounds) {
     for (const Turn& turn : round.turns) {
+      if (turn.timed_ns == 0) continue;  // too brief for the clock
       double& best = calls_a_ns.at(static_cast<std::size_t>(turn.probe.value()));
       best = std::max(best, static_cast<double>(turn.calls) / static_cast<double>(turn.timed_ns));
     }

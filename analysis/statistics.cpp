@@ -54,14 +54,28 @@ double timed_s(const Round& round) {
   return seconds(ns);
 }
 
+std::int64_t calls_in(const Round& round) {
+  std::int64_t calls = 0;
+  for (const Turn& turn : round.turns) calls += turn.calls;
+  return calls;
+}
+
+double call_time_s(const Turn& turn) {
+  return static_cast<double>(turn.timed_ns) / 1e9 / static_cast<double>(turn.calls);
+}
+
+double call_time_s(const Round& round) {
+  return timed_s(round) / static_cast<double>(calls_in(round));
+}
+
 std::vector<double> call_times_s(std::span<const Round> rounds) {
   std::vector<double> times;
-  for (const Round& round : rounds) {
-    std::int64_t calls = 0;
-    for (const Turn& turn : round.turns) calls += turn.calls;
-    times.push_back(timed_s(round) / static_cast<double>(calls));
-  }
+  for (const Round& round : rounds) times.push_back(call_time_s(round));
   return times;
+}
+
+Estimate mean_call_time_s(std::span<const Round> rounds) {
+  return geometric_mean(call_times_s(rounds));
 }
 
 std::optional<Estimate> mean_time_s(std::span<const Round> rounds,

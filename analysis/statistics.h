@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -38,8 +39,12 @@ Estimate geometric_mean(std::span<const double> values);
 Estimate paired_ratio(std::span<const double> numerators, std::span<const double> denominators);
 
 double timed_s(const Round& round);
-// For each round: its timed time over its calls, so that stalls count.
+std::int64_t calls_in(const Round& round);
+// The timed time over the calls, so that stalls count.
+double call_time_s(const Turn& turn);
+double call_time_s(const Round& round);
 std::vector<double> call_times_s(std::span<const Round> rounds);
+Estimate mean_call_time_s(std::span<const Round> rounds);
 // Over the rounds that timed that step.
 std::optional<Estimate> mean_time_s(std::span<const Round> rounds,
                                     std::optional<std::int64_t> Round::*step);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,12 +9,6 @@
 #include "analysis/tables/tables.h"
 
 namespace labbench {
-
-// Of the formats that a claim can name.
-std::vector<std::string> claim_formats();
-
-// The stated one, or the one that its time and token rate imply.
-std::optional<std::int64_t> batch_of(const Claim& claim);
 
 // What a campaign of the claim's problem found, where it came closest to the claim.
 struct Replication {

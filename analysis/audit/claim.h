@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace labbench {
 
@@ -37,5 +38,11 @@ struct Claim {
   double energy_saved_rounding = 0;  // half a unit of its last digit
   Peaks peaks;
 };
+
+// Of the formats that a claim can name.
+std::vector<std::string> claim_formats();
+
+// The stated one, or the one that its time and token rate imply.
+std::optional<std::int64_t> batch_of(const Claim& claim);
 
 }  // namespace labbench

@@ -23,9 +23,7 @@ std::optional<Replication> most_favourable(std::span<const Entry> entries) {
   if (best == nullptr) return std::nullopt;
   const RunRecord& run = *best->record;
   const RunRecord& baseline = *best->baselines.front();
-  const auto time_of = [](const Measurement* it) {
-    return geometric_mean(call_times_s(it->rounds)).value;
-  };
+  const auto time_of = [](const Measurement* it) { return mean_call_time_s(it->rounds).value; };
   const Estimate ratio = speedup(*pair);
   Replication found{.speedup = ratio.value,
                     .time_s = time_of(pair->run),
@@ -51,8 +49,7 @@ std::optional<Replication> most_favourable(std::span<const Entry> entries) {
   const Fields& terms = run.spec.parameters;
   found.notes = {
       fmt::format("measured: on {}, {}, the largest speed-up of {}, which flatters it: {} against "
-                  "{}, batch {}, pattern "
-                  "{}, cache {}, {} (run {})",
+                  "{}, batch {}, pattern {}, cache {}, {} (run {})",
                   run.environment.value().cpu_model, run.environment->isa, counted(pairs, "pair"),
                   terms.text("kernel"), baseline.spec.parameters.text("kernel"), found.batch,
                   terms.text("pattern"), terms.text("cache"),

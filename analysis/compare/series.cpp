@@ -1,7 +1,6 @@
 #include "analysis/compare/series.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 
@@ -28,11 +27,9 @@ double value_in(const RunRecord& record, const Measurement& measurement, const R
         return pick_metric(rule, round.invocation.value().output).value_or(kNone);
     }
     if (metric == "cpu_s") return seconds_or_none(round.invocation.value().cpu_ns);
-    if (metric == "peak_memory_bytes")
-      return static_cast<double>(round.invocation.value().peak_memory_bytes);
   }
   if (const auto value = model_metric_in(record.spec, round, metric)) return *value;
-  const double time_s = call_times_s({&round, 1}).front();
+  const double time_s = call_time_s(round);
   if (metric == "time_s") return time_s;
   if (metric == "prepare_s") return seconds_or_none(round.prepare_ns);
   if (metric == "load_s") return seconds_or_none(round.load_ns);

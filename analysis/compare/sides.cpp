@@ -10,7 +10,7 @@
 #include "analysis/compare/series.h"
 #include "analysis/environment_change.h"
 #include "analysis/metrics.h"
-#include "analysis/tables/run_rows.h"
+#include "analysis/tables/identity.h"
 
 namespace labbench {
 namespace {

@@ -1,14 +1,15 @@
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/erase.hpp>
+
 #include <algorithm>
-#include <boost/algorithm/string.hpp>
 #include <unordered_map>
 
 #include "agent/protocol/gemm_spec.h"
 #include "agent/protocol/model_spec.h"
 #include "analysis/compare/sides.h"
-#include "analysis/tables/run_rows.h"
+#include "analysis/tables/identity.h"
 
 namespace labbench {
 namespace {
@@ -137,8 +138,8 @@ class Comparer {
   }
 
   Comparison& add(const Entry& run, const Entry& baseline) {
-    const Fields identity = identity_of(baseline.record->spec);
-    return comparisons_.emplace_back(Comparison{&run, &baseline, to_text(*identity.find(key_))});
+    return comparisons_.emplace_back(
+        Comparison{&run, &baseline, text_of(identity_of(baseline.record->spec), key_)});
   }
 
   void conclude(Comparison& comparison, const Scores& scores, const char* method) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/tables/tables.h"
@@ -42,12 +43,9 @@ struct Figure {
   std::size_t failed = 0;      // runs that it cannot show
 };
 
-Figure roofline_figure(std::span<const Entry> entries);
-Figure speedup_figure(std::span<const Entry> entries);
-Figure scaling_figure(std::span<const Entry> entries);
-Figure decode_figure(std::span<const Entry> entries, bool over_all_runs);
-Figure energy_figure(std::span<const Entry> entries);
-Figure trace_figure(std::span<const Entry> entries);
+// The figures that can be asked for. `over_all_runs` is as for decode_fits.
+std::vector<std::string> names_of_figures();
+Figure named_figure(std::string_view name, std::span<const Entry> entries, bool over_all_runs);
 
 // The text of NAME.dat, and of the script that makes NAME.svg, NAME.pdf and NAME.png from it.
 std::string gnuplot_data(const Figure& figure);

@@ -1,20 +1,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <map>
 #include <set>
+#include <stdexcept>
 
 #include "agent/protocol/gemm_spec.h"
-#include "agent/protocol/metering.h"
 #include "analysis/decode_fit.h"
 #include "analysis/figures/figure.h"
+#include "analysis/figures/trace_figure.h"
 #include "analysis/gemm_metrics.h"
 #include "analysis/roofline.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
-#include "analysis/traces.h"
 
 namespace labbench {
 namespace {
@@ -77,46 +78,18 @@ void add_guide(Figure& figure, std::string name, const std::vector<double>& xs,
   for (const double x : xs) guide.points.push_back({{x}, {y_of(x)}});
 }
 
-void add_trace(Figure::Series& power, Figure::Series& heat, const SensorFacts& sensors,
-               const Trace& trace) {
-  const auto append = [](Figure::Series& series, const std::vector<Reading>& readings) {
-    for (const Reading& reading : readings)
-      series.points.push_back({.x = {static_cast<double>(reading.at_ns) / 1e9},
-                               .y = {reading.value},
-                               .follows_gap = &reading == readings.data()});
-  };
-  if (const Meter* meter = main_meter(sensors))
-    append(power, power_readings(sensors, *meter, trace));
-  std::map<std::int64_t, double> hottest;
-  for (std::size_t channel = 0; channel < sensors.channels.size(); ++channel) {
-    const SensorChannel& it = sensors.channels[channel];
-    if (it.quantity != Quantity::celsius ||
-        it.part != (sensors.on_gpu.value_or(false) ? Part::gpu : Part::cpu))
-      continue;
-    for (const Reading& reading : readings_of(sensors, channel, trace)) {
-      double& most = hottest.try_emplace(reading.at_ns, reading.value).first->second;
-      most = std::max(most, reading.value);
-    }
-  }
-  for (const auto& [at_ns, celsius] : hottest)
-    heat.points.push_back({{static_cast<double>(at_ns) / 1e9}, {celsius}});
-}
-
-}  // namespace
-
 Figure roofline_figure(std::span<const Entry> entries) {
   Figure figure{.x = {"intensity (FLOP/byte)", true}, .y = {"GFLOP/s", true}};
-  add_series(figure, roofline_table(entries), "gflops", kProblem, Style::points,
+  const std::vector<Entry> products =
+      entries_where(entries, [](const RunRecord& it) { return is_gemm(it.spec); });
+  add_series(figure, metrics_table(products, "Roofline"), "gflops", kProblem, Style::points,
              [](const Fields& row) {
-               const Range time = range_of(row, "time_s");
-               const double work = row.number("gflops") * time.value;
-               return Point{{row.number("intensity_flop_per_byte")},
-                            {work / time.value, work / time.high, work / time.low}};
+               return Point{{row.number("intensity_flop_per_byte")}, range_of(row, "gflops")};
              });
   if (figure.series.empty()) return figure;
   const auto [least, most] = x_extent(figure);
   std::set<std::string> drawn;
-  for (const Entry& entry : entries) {
+  for (const Entry& entry : products) {
     const RunRecord& record = *entry.record;
     if (!record.metrics.has("roof")) continue;
     const Roof& roof = record.measurements.front().roof.value();
@@ -180,10 +153,9 @@ Figure scaling_figure(std::span<const Entry> entries) {
   return figure;
 }
 
-Figure decode_figure(std::span<const Entry> entries, bool over_all_runs) {
+Figure decode_figure(std::span<const DecodeFit> fits) {
   Figure figure{
       "Decode rate against the model's size", {"model (MB)", true}, {"tokens a second", true}};
-  const std::vector<DecodeFit> fits = decode_fits(entries, over_all_runs);
   for (const DecodeFit& fit : fits) {
     std::string name = fit.device;
     if (std::ranges::count(fits, fit.device, &DecodeFit::device) > 1) name += ", " + fit.runtime;
@@ -208,10 +180,9 @@ Figure decode_figure(std::span<const Entry> entries, bool over_all_runs) {
 }
 
 Figure energy_figure(std::span<const Entry> entries) {
-  std::vector<const RunRecord*> records;
   const Table table = metrics_table(
-      entries, "Energy against time",
-      [](const RunRecord& it) { return it.spec.workload != kRoofWorkload; }, records);
+      entries_where(entries, [](const RunRecord& it) { return it.spec.workload != kRoofWorkload; }),
+      "Energy against time");
   const Unit time = unit_for(table, "time_s", "s");
   const Unit energy = unit_for(table, "energy_j", "J");
   Figure figure{.x = {fmt::format("time ({})", time.name), true},
@@ -230,40 +201,36 @@ Figure energy_figure(std::span<const Entry> entries) {
   return figure;
 }
 
-Figure trace_figure(std::span<const Entry> entries) {
-  std::vector<const RunRecord*> records;
-  const Table table = metrics_table(
-      entries, "Power and temperature over time",
-      [](const RunRecord& it) {
-        return it.status == Status::ok && !it.origin && it.measurements.front().facts->sensors;
-      },
-      records);
-  Figure figure{table.caption, {"time in its heat (s)"}, {"power (W)"}, {"temperature (°C)"}};
-  const Names names = varying_fields(table.rows);
-  for (std::size_t at = 0; at < records.size(); ++at) {
-    const Measurement& measurement = records[at]->measurements.front();
-    const Facts& facts = measurement.facts.value();
-    const std::string title = title_of(table.rows[at].fields, names);
-    Figure::Series power{title + (title.empty() ? "power" : ", power"), Style::trace};
-    Figure::Series heat{
-        title + (title.empty() ? "temperature" : ", temperature"), Style::trace, {}, true};
-    const auto add = [&](const std::optional<Trace>& trace) {
-      if (trace) add_trace(power, heat, *facts.sensors, *trace);
-    };
-    if (facts.sensors->idle) add(facts.sensors->idle->trace);
-    for (const Stretch& stretch : facts.sustained.value_or(Sustained()).stretches)
-      add(stretch.trace);
-    for (const Round& round : measurement.rounds) {
-      // Other runs work between a kernel's turns.
-      if (round.invocation || !round.energy) add(round.trace);
-      if (round.energy) add(round.energy->trace);
-    }
-    for (Figure::Series* series : {&power, &heat}) {
-      for (Point& point : series->points) point.run = records[at]->spec.id;
-      if (!series->points.empty()) figure.series.push_back(std::move(*series));
-    }
-  }
-  return figure;
+// It is made from one of the two.
+struct NamedFigure {
+  std::string_view name;
+  Figure (*of_entries)(std::span<const Entry>) = nullptr;
+  Figure (*of_fits)(std::span<const DecodeFit>) = nullptr;
+};
+
+constexpr auto kFigures = std::to_array<NamedFigure>({
+    {"roofline", roofline_figure},
+    {"speedup", speedup_figure},
+    {"scaling", scaling_figure},
+    {"decode", nullptr, decode_figure},
+    {"energy", energy_figure},
+    {"trace", trace_figure},
+});
+
+}  // namespace
+
+std::vector<std::string> names_of_figures() {
+  std::vector<std::string> names(kFigures.size());
+  std::ranges::transform(kFigures, names.begin(), &NamedFigure::name);
+  return names;
+}
+
+Figure named_figure(std::string_view name, std::span<const Entry> entries, bool over_all_runs) {
+  const auto* figure = std::ranges::find(kFigures, name, &NamedFigure::name);
+  if (figure == kFigures.end())
+    throw std::invalid_argument("there is no figure " + std::string(name));
+  return figure->of_entries != nullptr ? figure->of_entries(entries)
+                                       : figure->of_fits(decode_fits(entries, over_all_runs));
 }
 
 }  // namespace labbench

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 #include <array>
@@ -26,12 +27,13 @@ constexpr std::array kShapes{7, 4, 9, 12, 11, 2, 5, 6, 8, 13, 10, 1, 15, 3};
 constexpr std::array kDashes{"1",      "(8,4)", "(2,3)",        "(8,3,2,3)",
                              "(14,4)", "(2,6)", "(8,3,2,3,2,3)"};
 
-// Within single quotes gnuplot substitutes nothing.
+// In single quotes, with two characters joined on as strings of their own. gnuplot misreads some
+// doubled quotes; and after a backslash it loses track of the quotes, and takes @ for a macro.
 std::string literal(const std::string& text) {
-  std::string escaped = "'";
-  for (const char letter : printable(text))
-    escaped += letter == '\'' ? "''" : std::string(1, letter);
-  return escaped + "'";
+  std::string escaped = printable(text);
+  boost::replace_all(escaped, "'", R"('."'".')");
+  boost::replace_all(escaped, "@", R"('."\100".')");
+  return "'" + escaped + "'";
 }
 
 // With a margin, so that no point lies on the frame. gnuplot would label only the powers of ten.
@@ -47,6 +49,8 @@ std::string axis_settings(const Figure& figure, const char* axis,
     }
   }
   if (low > high) return fmt::format("unset {}tics\n", axis);
+  // So that their ratio is finite, and the tics come to an end.
+  for (double* end : {&low, &high}) *end = std::clamp(*end, kind.is_log ? 1e-100 : -1e100, 1e100);
   std::string text =
       fmt::format("set {0}label {1} offset {2}\nset {0}tics nomirror\n", axis, literal(kind.label),
                   member == &Figure::Point::x ? "0,0.4"

@@ -133,10 +133,8 @@ class Family {
       cpu_ns.push_back(record_.spec.command
                            ? static_cast<double>(rounds[at].invocation.value().cpu_ns)
                            : real_ns[at]);
-      std::int64_t calls = 0;
-      for (const Turn& turn : rounds[at].turns) calls += turn.calls;
       Object& entry = add("");
-      entry.update({{"repetition_index", at}, {"iterations", calls}});
+      entry.update({{"repetition_index", at}, {"iterations", calls_in(rounds[at])}});
       set_times(entry, real_ns[at], cpu_ns[at]);
     }
     if (rounds.size() > 1) {

@@ -23,6 +23,10 @@ std::string letters(std::size_t number) {
 std::string printable(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; }, ' ');
+  // The controls U+0080 to U+009F, which some terminals obey too.
+  for (std::size_t at = 0; at + 1 < text.size(); ++at) {
+    if (text[at] == '\xC2' && (text[at + 1] & 0xE0) == 0x80) text.replace(at, 2, "  ");
+  }
   return text;
 }
 

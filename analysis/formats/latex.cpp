@@ -1,16 +1,12 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
-#include <span>
 #include <string_view>
 
-#include "agent/protocol/text.h"
 #include "analysis/formats/formats.h"
 #include "analysis/formats/grid.h"
+#include "analysis/formats/latex_column.h"
 
 namespace labbench {
 namespace {
@@ -20,10 +16,6 @@ using Panel = std::vector<std::size_t>;
 
 // A float cannot break across pages.
 constexpr std::size_t kLinesAFloat = 46;
-// At \scriptsize. Longer text is wrapped.
-constexpr double kPointsALetter = 4.1;
-constexpr double kPointsBetween = 6;
-constexpr std::size_t kLongestText = 18;
 
 constexpr std::string_view kSetUp =
     R"(\sisetup{mode=text,reset-text-series=false,group-digits=none}\setlength{\tabcolsep}{3pt})"
@@ -40,18 +32,11 @@ double line_points(Form form) {
   return form == Form::column ? 229 : form == Form::wide ? 469 : 345;
 }
 
-struct Layout {
-  std::string type;
-  double points = 0;
-  std::size_t header_lines = 1;
-  std::size_t row_lines = 1;
-};
-
 class Typesetter {
  public:
   explicit Typesetter(const Table& table) : table_(table), grid_(table, true) {
     for (std::size_t column = 0; column < grid_.numeric.size(); ++column)
-      layouts_.push_back(set_column(column));
+      layouts_.push_back(set_latex_column(grid_, column));
     cut_into_panels();
   }
 
@@ -60,8 +45,8 @@ class Typesetter {
     std::size_t fixed = lines_of(grid_.caption, 1.3);
     std::size_t a_row = 0;
     for (const Panel& panel : panels_) {
-      fixed += 2 + most_of(panel, &Layout::header_lines);
-      a_row += most_of(panel, &Layout::row_lines);
+      fixed += 2 + most_of(panel, &ColumnLayout::header_lines);
+      a_row += most_of(panel, &ColumnLayout::row_lines);
     }
     std::size_t below = 0;
     for (const std::string& note : grid_.notes) below += lines_of(note, 1);
@@ -105,90 +90,6 @@ class Typesetter {
   }
 
  private:
-  // A share's sign goes to the header, so that its digits can be aligned.
-  void move_percent_signs(std::size_t column) {
-    bool has_any = false;
-    for (auto& line : std::span(grid_.lines).subspan(1)) {
-      if (!line[column].ends_with('%')) continue;
-      line[column].pop_back();
-      has_any = true;
-    }
-    if (has_any) grid_.lines[0][column] += " (%)";
-  }
-
-  // Turns its cells into LaTeX.
-  Layout set_column(std::size_t column) {
-    static const RE2 kNumber(R"((-?)(\d+)(?:\.(\d+))?)");
-    if (grid_.numeric[column]) move_percent_signs(column);
-    std::size_t widest = 0;
-    std::size_t whole = 0;
-    std::size_t decimals = 0;
-    std::size_t letters = 0;
-    bool has_sign = false;
-    std::vector<bool> is_number(grid_.lines.size());
-    for (std::size_t line = 1; line < grid_.lines.size(); ++line) {
-      std::array<std::string, 3> parts;
-      const std::string& cell = grid_.lines[line][column];
-      is_number[line] = grid_.numeric[column] &&
-                        RE2::FullMatch(cell, kNumber, parts.data(), &parts[1], &parts[2]);
-      has_sign = has_sign || !parts[0].empty();
-      whole = std::max(whole, parts[1].size());
-      decimals = std::max(decimals, parts[2].size());
-      letters = std::max(letters, grid_.mark_at(line, column).letters.size());
-      widest = std::max(widest, characters_in(cell));
-    }
-    widest = std::max(widest, whole + decimals + 1) + letters;
-    const bool wraps = !grid_.numeric[column] && widest > kLongestText;
-    Layout layout{.row_lines = wraps ? 2 + widest / kLongestText : 1};
-    for (std::size_t line = 1; line < grid_.lines.size(); ++line) {
-      std::string& cell = grid_.lines[line][column];
-      const Grid::Mark mark = grid_.mark_at(line, column);
-      const std::string raised =
-          mark.letters.empty() ? "" : "\\textsuperscript{" + mark.letters + "}";
-      cell = is_number[line] ? (mark.is_best ? "\\bfseries " : "") + cell +
-                                   (raised.empty() ? "" : "{" + raised + "}")
-                             : fmt::format(fmt::runtime(whole > 0 ? "{{{}{}}}" : "{}{}"),
-                                           cell == "-" ? "--" : latex_text(cell), raised);
-    }
-    set_header(column, wraps ? kLongestText : widest, layout);
-    layout.type = grid_.numeric[column] ? "r" : "l";
-    if (wraps)
-      layout.type = fmt::format(">{{\\raggedright\\arraybackslash}}p{{{}em}}", kLongestText / 2);
-    if (whole > 0) {
-      layout.type =
-          fmt::format("S[table-format={}{}.{}{}]", has_sign ? "-" : "", whole, decimals,
-                      letters == 0 ? "" : "{\\textsuperscript{" + std::string(letters, 'a') + "}}");
-    }
-    return layout;
-  }
-
-  // In as many lines as keep it near the width of its cells.
-  void set_header(std::size_t column, std::size_t width, Layout& layout) {
-    std::vector<std::string> lines{""};
-    const std::string header = grid_.lines[0][column];
-    for (const std::string_view word : split(header, ' ')) {
-      const bool fits = characters_in(lines.back()) + word.size() < std::max<std::size_t>(width, 8);
-      if (!lines.back().empty() && !fits) lines.emplace_back();
-      if (!lines.back().empty()) lines.back() += ' ';
-      for (const char letter : word) {
-        if (characters_in(lines.back()) >= std::max(width, kLongestText) && (letter & 0xC0) != 0x80)
-          lines.emplace_back();
-        lines.back() += letter;
-      }
-    }
-    for (std::string& line : lines) {
-      width = std::max(width, characters_in(line));
-      line = latex_text(line);
-    }
-    grid_.lines[0][column] =
-        lines.size() == 1
-            ? "{" + lines.front() + "}"
-            : fmt::format("{{\\begin{{tabular}}[b]{{@{{}}c@{{}}}}{}\\end{{tabular}}}}",
-                          fmt::join(lines, "\\\\"));
-    layout.header_lines = lines.size();
-    layout.points = static_cast<double>(width) * kPointsALetter + kPointsBetween;
-  }
-
   [[nodiscard]] Column::Role role_of(std::size_t column) const {
     return column < table_.columns.size() ? table_.columns[column].role : Column::Role::key;
   }
@@ -199,7 +100,7 @@ class Typesetter {
         [&](double sum, std::size_t column) { return sum + layouts_[column].points; });
   }
 
-  [[nodiscard]] std::size_t most_of(const Panel& panel, std::size_t Layout::*member) const {
+  [[nodiscard]] std::size_t most_of(const Panel& panel, std::size_t ColumnLayout::*member) const {
     std::size_t most = 1;
     for (const std::size_t column : panel) most = std::max(most, layouts_[column].*member);
     return most;
@@ -277,7 +178,7 @@ class Typesetter {
 
   const Table& table_;
   Grid grid_;
-  std::vector<Layout> layouts_;
+  std::vector<ColumnLayout> layouts_;
   std::vector<Panel> panels_;
 };
 

@@ -1,15 +1,15 @@
 #include "analysis/formats/macros.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <array>
 #include <cctype>
 
 #include "agent/protocol/text.h"
 #include "analysis/formats/formats.h"
 #include "analysis/tables/cells.h"
-#include "analysis/tables/run_rows.h"
+#include "analysis/tables/identity.h"
 
 namespace labbench {
 namespace {

@@ -12,7 +12,7 @@ namespace {
 
 int decimals_for(double value, int digits) {
   value = std::abs(value);
-  if (!(value > 0)) return 0;
+  if (!std::isnormal(value)) return 0;
   return std::clamp(digits - 1 - static_cast<int>(std::floor(std::log10(value))), 0, 12);
 }
 
@@ -26,8 +26,14 @@ std::string significant(double value) {
   return fmt::format("{:.{}f}", value, decimals_for(value, 3));
 }
 
+std::string whole(double value) { return fmt::format("{:.0f}", value); }
+
 std::string percentage(double share) {
   return fmt::format("{:.{}f}%", share * 100, share < 0.0995 ? 1 : 0);
+}
+
+bool any_row_has(const Table& table, std::string_view field) {
+  return std::ranges::any_of(table.rows, [&](const Row& row) { return row.fields.has(field); });
 }
 
 std::vector<std::string> remarks_on(const Row& row) {
@@ -67,7 +73,7 @@ EstimateFields EstimateFields::of(const std::string& metric) {
 std::string EstimateFields::print(const Fields& row, const std::string& field, double scale) const {
   const double middle = row.number(value) * scale;
   int decimals = decimals_for(middle, 3);
-  if (row.has(low)) {
+  if (has_interval(row)) {
     // Two digits of the interval's width, and from two to five of the value.
     decimals = std::clamp(decimals_for((row.number(high) - row.number(low)) * scale, 2),
                           decimals_for(middle, 2), decimals_for(middle, 5));
@@ -89,7 +95,7 @@ void add_estimate_columns(Table& table, std::string header, const std::string& s
     return status == "ok" ? std::string(kNoValue) : status;
   };
   const auto interval = [=](const Fields& row) {
-    if (!row.has(names.low)) return std::string(kNoValue);
+    if (!row.has(names.value) || !names.has_interval(row)) return std::string(kNoValue);
     return fmt::format("[{}, {}]", names.print(row, names.low, scale),
                        names.print(row, names.high, scale));
   };
@@ -99,7 +105,7 @@ void add_estimate_columns(Table& table, std::string header, const std::string& s
 
 void mark_best(std::span<const std::pair<Row*, EstimateFields>> rivals, bool higher_is_better) {
   for (const auto& [row, names] : rivals) {
-    if (!row->fields.has(names.low)) return;
+    if (!names.has_interval(row->fields)) return;
   }
   for (const auto& ours : rivals) {
     const auto is_beaten = [&](const auto& theirs) {

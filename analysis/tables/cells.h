@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "analysis/tables/table.h"
 
@@ -17,8 +18,11 @@ std::string counted(std::size_t count, std::string_view noun);
 
 // Three significant digits, and never an exponent.
 std::string significant(double value);
+std::string whole(double value);
 // "83%", "4.5%"
 std::string percentage(double share);
+
+bool any_row_has(const Table& table, std::string_view field);
 
 // Its warnings, and why it failed.
 std::vector<std::string> remarks_on(const Row& row);
@@ -32,6 +36,7 @@ struct EstimateFields {
   EstimateFields(const std::string& stem, const std::string& unit);
   static EstimateFields of(const std::string& metric);
 
+  [[nodiscard]] bool has_interval(const Fields& row) const { return row.has(low) && row.has(high); }
   // One of the three, with digits that follow the interval's width.
   [[nodiscard]] std::string print(const Fields& row, const std::string& field, double scale) const;
 

@@ -9,15 +9,12 @@
 namespace labbench {
 
 Table command_table(std::span<const Entry> entries) {
-  Table table{.caption = "Programs"};
-  std::vector<const RunRecord*> records;
+  const std::vector<Entry> programs =
+      entries_where(entries, [](const RunRecord& it) { return it.spec.command.has_value(); });
+  Table table = metrics_table(programs, "Programs");
   std::vector<std::string> picked;
-  for (const Entry& entry : entries) {
-    const RunRecord& record = *entry.record;
-    if (!record.spec.command) continue;
-    records.push_back(&record);
-    table.rows.emplace_back(row_of(record, {})).fields.set_all(record.metrics);
-    for (const MetricRule& rule : record.spec.command->metrics) {
+  for (const Entry& entry : programs) {
+    for (const MetricRule& rule : entry.record->spec.command.value().metrics) {
       if (std::ranges::count(picked, rule.name) == 0) picked.push_back(rule.name);
     }
   }
@@ -26,7 +23,6 @@ Table command_table(std::span<const Entry> entries) {
   table.columns.push_back(
       number_column("peak memory (MiB)", "peak_memory_bytes", significant, 0x1p-20));
   for (const std::string& name : picked) add_estimate_columns(table, name, name, "", 1);
-  describe_runs(table, records);
   return table;
 }
 

@@ -1,8 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "analysis/compare/comparison.h"
 #include "analysis/metrics.h"
 #include "analysis/tables/cells.h"
@@ -68,7 +65,7 @@ Table comparison_table(std::span<const Comparison> comparisons, const ComparedMe
     table.rows.push_back(row_for(comparison, metric));
   }
   add_verdicts(table, comparisons, margin);
-  if (std::ranges::any_of(table.rows, [](const Row& row) { return row.fields.has("baseline"); })) {
+  if (any_row_has(table, "baseline")) {
     table.columns.push_back(text_column("against", "baseline"));
   }
   add_estimate_columns(table, "speed-up", "speedup", "", 1);

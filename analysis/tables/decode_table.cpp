@@ -81,8 +81,8 @@ Table decode_table(std::span<const DecodeFit> fits) {
   table.columns.insert(
       table.columns.end(),
       {number_column("R²", "r2", [](double value) { return fmt::format("{:.3f}", value); }),
-       number_column("points", "points", [](double value) { return to_text(value); }),
-       text_column("bytes", "bytes_counted"), number_column("roof (GB/s)", "roof_gbps"),
+       number_column("points", "points", whole), text_column("bytes", "bytes_counted"),
+       number_column("roof (GB/s)", "roof_gbps"),
        number_column("of roof", "fraction_of_roof", percentage)});
   return table;
 }
@@ -98,7 +98,7 @@ Table decode_runs_table(std::span<const DecodeFit> fits) {
                                                                 "decode_hi_tps", "runtime"}))
                            .fields;
       fields.set("bytes_counted", fit.bytes_counted);
-      fields.set("model_bytes", static_cast<std::int64_t>(point.bytes));
+      fields.set("model_bytes", point.record->metrics.integer(fit.bytes_counted + "_bytes"));
       fields.set("fitted_tps", fit.fitted(point));
       fields.set("residual_tps", point.tokens_per_s - fit.fitted(point));
     }

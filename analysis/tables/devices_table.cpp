@@ -1,14 +1,26 @@
 #include <algorithm>
 #include <map>
 
-#include "agent/protocol/cpu_list.h"
 #include "agent/protocol/gemm_spec.h"
+#include "agent/protocol/text.h"
 #include "analysis/environment_change.h"
 #include "analysis/tables/cells.h"
-#include "analysis/tables/run_rows.h"
+#include "analysis/tables/identity.h"
+#include "analysis/tables/tables.h"
 
 namespace labbench {
 namespace {
+
+// Of "0-3,8", without listing them, as a record can name a range of any length.
+std::int64_t count_cpus(std::string_view list) {
+  std::int64_t count = 0;
+  for (const std::string_view range : split(list, ',')) {
+    const auto first = leading_number<std::uint32_t>(range);
+    const auto last = leading_number<std::uint32_t>(range.substr(range.find('-') + 1));
+    if (first && last && *last >= *first) count += std::int64_t{*last - *first} + 1;
+  }
+  return count;
+}
 
 Fields description_of(const std::string& device, const Environment& environment) {
   Fields fields;
@@ -26,7 +38,7 @@ Fields description_of(const std::string& device, const Environment& environment)
     if (!text.empty()) fields.set(name, text);
   }
   if (environment.cpus.empty()) return fields;
-  fields.set("cpus", std::int64_t{std::ssize(parse_cpu_list(environment.cpus))});
+  fields.set("cpus", count_cpus(environment.cpus));
   fields.set(
       "memory_bytes",
       static_cast<std::int64_t>(environment.memory_limit_bytes.value_or(environment.memory_bytes)));
@@ -63,15 +75,14 @@ Table devices_table(std::span<const Entry> entries) {
     if (!roof.memory.empty()) raise(fields, "dram_gbps", roof.memory.back().gbps);
   }
   const auto add = [&](const char* field, Column column) {
-    if (std::ranges::any_of(table.rows, [&](const Row& row) { return row.fields.has(field); }))
-      table.columns.push_back(std::move(column));
+    if (any_row_has(table, field)) table.columns.push_back(std::move(column));
   };
   table.columns.push_back(identity_column("device", false));
   if (!hidden_differences(table.rows).empty())
     table.columns.push_back(identity_column("environment", false));
   add("cpu_model", text_column("CPU", "cpu_model"));
   add("isa", text_column("ISA", "isa"));
-  add("cpus", number_column("CPUs", "cpus", [](double count) { return to_text(count); }));
+  add("cpus", number_column("CPUs", "cpus", whole));
   add("cpu_quota_cores", number_column("quota", "cpu_quota_cores"));
   add("memory_bytes", number_column("GiB", "memory_bytes", significant, 0x1p-30));
   add("peak_gflops", number_column("GFLOP/s", "peak_gflops"));

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
 #include "analysis/tables/cells.h"
@@ -36,8 +35,7 @@ Table energy_table(std::span<const Entry> entries) {
   const Unit call = unit_for(table, "energy_j", "J");
   const Unit token = unit_for(table, "energy_per_token_j", "J");
   const auto add = [&](const std::string& header, const std::string& field, const Unit& unit) {
-    if (std::ranges::none_of(table.rows, [&](const Row& row) { return row.fields.has(field); }))
-      return;
+    if (!any_row_has(table, field)) return;
     table.columns.push_back(
         number_column(fmt::format("{} ({})", header, unit.name), field, significant, unit.scale));
   };

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "analysis/tables/tables.h"
@@ -13,22 +11,18 @@ namespace {
 class ModelTable {
  public:
   ModelTable(std::string caption, std::span<const Entry> entries, std::string_view workload,
-             bool is_served = false)
-      : table_{.caption = std::move(caption)} {
-    for (const Entry& entry : entries) {
-      const RunRecord& record = *entry.record;
-      if (record.spec.workload != workload ||
-          record.spec.parameters.is("mode", "latency") != is_served)
-        continue;
-      records_.push_back(&record);
-      table_.rows.emplace_back(row_of(record, {})).fields.set_all(record.metrics);
-    }
+             bool is_served = false) {
+    const auto belongs = [&](const RunRecord& it) {
+      return it.spec.workload == workload && it.spec.parameters.is("mode", "latency") == is_served;
+    };
+    table_ = metrics_table(entries_where(entries, belongs), std::move(caption));
   }
 
   // The first of these shows the status of a run that is not `ok`, so it is always there.
   ModelTable& estimate(const std::string& header, const std::string& stem,
                        const std::string& suffix) {
-    if (!table_.columns.empty() && !has(stem + suffix)) return *this;
+    if (has_estimate_ && !has(stem + suffix)) return *this;
+    has_estimate_ = true;
     const Unit unit = suffix == "_s" ? unit_for(table_, stem + suffix, "s") : Unit{"", 1};
     add_estimate_columns(table_,
                          unit.name.empty() ? header : fmt::format("{} ({})", header, unit.name),
@@ -58,17 +52,14 @@ class ModelTable {
                                              : std::string(kNoValue);
                                 }});
     }
-    describe_runs(table_, records_);
     return std::move(table_);
   }
 
  private:
-  [[nodiscard]] bool has(const std::string& field) const {
-    return std::ranges::any_of(table_.rows, [&](const Row& row) { return row.fields.has(field); });
-  }
+  [[nodiscard]] bool has(const std::string& field) const { return any_row_has(table_, field); }
 
   Table table_;
-  std::vector<const RunRecord*> records_;
+  bool has_estimate_ = false;
 };
 
 }  // namespace

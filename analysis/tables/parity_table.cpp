@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agent/protocol/gemm_spec.h"
+#include "analysis/gemm_metrics.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "analysis/tables/tables.h"
@@ -13,7 +14,8 @@ namespace {
 
 // Runs that agree in these were given the same W and X.
 std::string inputs_of(const RunSpec& spec) {
-  return to_text(spec.parameters.integer("batch")) + " " + weights_key(spec);
+  const GemmSpec gemm(spec);  // throws if a parameter that the key needs is missing
+  return std::to_string(gemm.batch) + " " + weights_key(spec);
 }
 
 // In steps from one fp32 number to the next.
@@ -37,8 +39,6 @@ void add_distance(Fields& row, const RunRecord& run, const RunRecord& reference)
   row.set("ulps_from", reference.spec.id);
 }
 
-std::string whole(double value) { return fmt::format("{:.0f}", value); }
-
 std::string scientific(double value) { return value == 0 ? "0" : fmt::format("{:.1e}", value); }
 
 }  // namespace
@@ -50,7 +50,7 @@ Table parity_table(std::span<const Entry> entries) {
   std::map<std::string, const RunRecord*> references;
   for (const Entry& entry : entries) {
     const RunRecord& record = *entry.record;
-    if (record.spec.workload != "gemm") continue;
+    if (!is_gemm(record.spec)) continue;
     records.push_back(&record);
     Row& row =
         table.rows.emplace_back(row_of(record, {"weight_format", "output_sha256", "rel_error",
@@ -79,8 +79,7 @@ Table parity_table(std::span<const Entry> entries) {
                  "ulps: from the first run here with the same inputs, over 64 sampled outputs",
                  "error: relative RMS against fp64 on the kernel's own rounded operands",
                  "format loss: relative RMS that rounding the fp32 operands causes"};
-  if (std::ranges::any_of(table.rows,
-                          [](const Row& row) { return row.fields.has("emulator_match"); })) {
+  if (any_row_has(table, "emulator_match")) {
     table.columns.push_back(text_column("as emulated", "emulator_match"));
   }
   describe_runs(table, records);

@@ -1,15 +1,15 @@
 #include "analysis/tables/pivot.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "analysis/compare/series.h"
 #include "analysis/tables/cells.h"
-#include "analysis/tables/run_rows.h"
+#include "analysis/tables/identity.h"
 
 namespace labbench {
 namespace {
@@ -68,8 +68,7 @@ void add_columns(Table& table, const std::string& header, const std::string& tit
     return status.empty() || status == "ok" ? std::string(kNoValue) : status;
   };
   table.columns.push_back({header, true, value, title});
-  if (std::ranges::none_of(table.rows, [&](const Row& row) { return row.fields.has(names.low); }))
-    return;
+  if (!any_row_has(table, names.low)) return;
   const auto spread = [=](const Fields& row) {
     if (!row.has(names.high) || row.number(title) == 0) return std::string(kNoValue);
     return percentage(std::abs(row.number(names.high) / row.number(title) - 1));

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
+#include <boost/algorithm/string/case_conv.hpp>
 
-#include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
 #include "agent/protocol/gemm_spec.h"
+#include "analysis/gemm_metrics.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "analysis/tables/tables.h"
@@ -13,7 +13,7 @@
 namespace labbench {
 
 std::string roof_title(std::string name) {
-  if (name != "compute") std::ranges::transform(name, name.begin(), ::toupper);
+  if (name != "compute") boost::to_upper(name);
   return name;
 }
 
@@ -54,7 +54,7 @@ Table roofline_table(std::span<const Entry> entries) {
   std::set<std::string> roofs;
   for (const Entry& entry : entries) {
     const RunRecord& record = *entry.record;
-    if (record.spec.workload != "gemm") continue;
+    if (!is_gemm(record.spec)) continue;
     records.push_back(&record);
     table.rows.push_back(
         row_of(record, {"time_s", "time_lo_s", "time_hi_s", "gflops", "useful_gflops", "gbps",

@@ -5,53 +5,21 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/tables/identity.h"
 #include "analysis/tables/tables.h"
 
 // What all tables of runs have in common.
 namespace labbench {
 
-// The id, and then what tells runs apart: device, workload, parameters, labels and repeat.
-Fields identity_of(const RunSpec& spec);
-
 // The identity and the status, the warnings, and those of `metrics` that the record has.
 Row row_of(const RunRecord& record, std::initializer_list<std::string_view> metrics);
 
-// Empty if there is no such field.
-std::string text_of(const Fields& fields, std::string_view name);
-// Equal for rows that agree in those fields.
-std::string key_of(const Fields& fields, std::span<const std::string> names);
-// "csr, batch 8"
-std::string title_of(const Fields& fields, std::span<const std::string> names);
-// Whether rows that agree in `by` always agree in `name`.
-bool is_determined(std::span<const Row> rows, const std::string& name,
-                   std::span<const std::string> by);
-// Of rows made by row_of: `environment` and `build`, if runs of one name differ in them.
-std::vector<std::string> hidden_differences(std::span<const Row> rows);
-// The identity fields that vary among such rows, and then those.
-std::vector<std::string> varying_fields(std::span<const Row> rows);
-
-Column identity_column(const std::string& name, bool numeric);
-
-// As a user would write it: "87%", "2 s".
-std::string parameter_text(std::string_view name, const Value& value);
-
-// For messages, such as "local gemm, 7168x2048, batch 1, threads 1, dense/csr".
-std::string short_title(std::span<const RunSpec* const> specs);
-// Which run, and what happened to it.
-std::string trouble_text(const RunSpec& spec, const Failure& failure);
-
-// Starts the table's columns with each of `specs`' identity fields that varies, and ends its
-// caption with the others.
-void add_identity_columns(Table& table, std::span<const RunSpec* const> specs);
-
-// That, for a table whose rows are of these records; and a note on each machine. Rows of one device
-// that were measured in different environments or with different builds get a column that tells
-// them apart.
+// For a table whose rows are of these records: their identity, and a note on each machine. Rows of
+// one device that were measured in different environments or with different builds get a column
+// that tells them apart.
 void describe_runs(Table& table, std::span<const RunRecord* const> records);
 
-// With every metric in its rows, and no columns for them. `records` gets each row's.
-Table metrics_table(std::span<const Entry> entries, std::string caption,
-                    const std::function<bool(const RunRecord&)>& belongs,
-                    std::vector<const RunRecord*>& records);
+// A row for each, with every metric. The only columns are those of describe_runs.
+Table metrics_table(std::span<const Entry> entries, std::string caption);
 
 }  // namespace labbench

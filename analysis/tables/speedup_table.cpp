@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/protocol/gemm_spec.h"
+#include "analysis/gemm_metrics.h"
 #include "analysis/metrics.h"
 #include "analysis/pairing.h"
 #include "analysis/tables/cells.h"
@@ -18,7 +19,7 @@ void add_comparison(Row& row, const RunRecord& run, const RunRecord& baseline, c
   fields.set("heat", pair.run->heat);
   set_estimate(fields, "speedup", "", speedup(pair));
   for (const auto& [prefix, side] : {std::pair{"", pair.run}, {"baseline_", pair.baseline}}) {
-    fields.set(fmt::format("{}time_s", prefix), geometric_mean(call_times_s(side->rounds)).value);
+    fields.set(fmt::format("{}time_s", prefix), mean_call_time_s(side->rounds).value);
     if (const auto prepare_s = preparation_s(side->rounds)) {
       fields.set(fmt::format("{}prepare_s", prefix), *prepare_s);
     }
@@ -84,7 +85,7 @@ Table speedup_table(std::span<const Entry> entries) {
   }
   const auto loners = std::ranges::count_if(entries, [&](const Entry& entry) {
     const RunRecord& record = *entry.record;
-    return record.spec.workload == "gemm" && record.baselines.empty() && !entry.is_baseline;
+    return is_gemm(record.spec) && record.baselines.empty() && !entry.is_baseline;
   });
   if (loners > 0) {
     table.notes.push_back(

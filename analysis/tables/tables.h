@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +22,19 @@ struct Entry {
 inline std::string_view status_of(const Entry& entry) {
   return entry.is_missing ? "missing" : name_of(entry.record->status);
 }
+
+template <class Test>
+std::vector<Entry> entries_where(std::span<const Entry> entries, const Test& belongs) {
+  std::vector<Entry> found;
+  for (const Entry& entry : entries) {
+    if (belongs(*entry.record)) found.push_back(entry);
+  }
+  return found;
+}
+
+// The tables that can be asked for by name. `over_all_runs` is as for decode_fits.
+std::vector<std::string> names_of_tables();
+Table named_table(std::string_view name, std::span<const Entry> entries, bool over_all_runs);
 
 Table roofline_table(std::span<const Entry> entries);
 Table speedup_table(std::span<const Entry> entries);

@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "agent/protocol/gemm_spec.h"
-#include "analysis/audit/audit.h"
 #include "analysis/roofline.h"
 #include "analysis/tables/cells.h"
+#include "analysis/tables/identity.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/sweep/sweep_file.h"
 #include "src/sweep/values.h"
@@ -80,11 +81,10 @@ Peaks peaks_of_campaign(const fs::path& folder, const std::optional<std::string>
   for (const RunRecord& record : campaign.records) {
     const RunSpec& spec = record.spec;
     if (spec.workload != kRoofWorkload || record.status != Status::ok) continue;
-    if (gpu !=
-        (is_on_gpu(spec) ? std::optional(to_text(*spec.parameters.find("gpu"))) : std::nullopt))
+    if (gpu != (is_on_gpu(spec) ? std::optional(text_of(spec.parameters, "gpu")) : std::nullopt))
       continue;
     if ((device && lower_case(spec.device) != lower_case(*device)) ||
-        (threads && to_text(*spec.parameters.find("threads")) != *threads &&
+        (threads && text_of(spec.parameters, "threads") != *threads &&
          to_text(record.metrics.integer("threads_used")) != *threads)) {
       continue;
     }
@@ -92,7 +92,8 @@ Peaks peaks_of_campaign(const fs::path& folder, const std::optional<std::string>
       throw InputError("that campaign has several devices; name one with `device`");
     found = spec.device;
     const Roof roof = roof_of(spec.id, record.measurements.front());
-    peaks.bytes_per_s = std::max(peaks.bytes_per_s.value_or(0), roof.memory.back().gbps * 1e9);
+    if (!roof.memory.empty())
+      peaks.bytes_per_s = std::max(peaks.bytes_per_s.value_or(0), roof.memory.back().gbps * 1e9);
     if (roof.peak_gflops * 1e9 <= peaks.flops_per_s) continue;
     peaks.flops_per_s = roof.peak_gflops * 1e9;
     peaks.origin =

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "analysis/compare/sides.h"
-#include "analysis/imports.h"
+#include "analysis/imports/imports.h"
 #include "analysis/tables/cells.h"
 #include "src/campaign/progress.h"
 #include "src/campaign/store.h"
@@ -28,10 +28,11 @@ std::map<fs::path, std::string> files_of(const std::vector<std::string>& argumen
   for (const std::string& argument : arguments) {
     if (!fs::exists(argument)) throw InputError("there is no file or folder " + argument);
     const fs::path path = fs::canonical(argument);
-    if (!fs::is_directory(path)) files[path] = path.filename();
-    for (auto entry = fs::is_directory(path) ? fs::recursive_directory_iterator(path)
-                                             : fs::recursive_directory_iterator();
-         entry != end(entry); ++entry) {
+    if (!fs::is_directory(path)) {
+      files[path] = path.filename();
+      continue;
+    }
+    for (fs::recursive_directory_iterator entry(path); entry != end(entry); ++entry) {
       const fs::path& file = entry->path();
       const std::string kind = lower_case(file.extension().string());
       if (file.filename().string().starts_with('.') || file == output) {

@@ -9,7 +9,7 @@
 #include <charconv>
 #include <map>
 
-#include "analysis/tables/run_rows.h"
+#include "analysis/tables/identity.h"
 #include "src/sweep/input_error.h"
 
 namespace labbench {

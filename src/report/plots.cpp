@@ -26,14 +26,7 @@ void blank_date(const fs::path& pdf) {
 }  // namespace
 
 Figure make_figure(const ReportItem& item, std::span<const Entry> entries) {
-  static const std::map<std::string, Figure (*)(std::span<const Entry>)> kMakers{
-      {"roofline", roofline_figure},
-      {"speedup", speedup_figure},
-      {"scaling", scaling_figure},
-      {"energy", energy_figure},
-      {"trace", trace_figure}};
-  return item.plot == "decode" ? decode_figure(entries, item.fit == "all")
-                               : kMakers.at(item.plot)(entries);
+  return named_figure(item.plot, entries, item.fit == "all");
 }
 
 void draw(const Figure& figure, const fs::path& folder, const std::string& name,

@@ -4,11 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <set>
 
 #include "agent/protocol/text.h"
 #include "analysis/tables/cells.h"
-#include "analysis/tables/decode_table.h"
 #include "analysis/tables/pivot.h"
 #include "analysis/tables/run_rows.h"
 
@@ -17,24 +18,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Table named_table(const std::string& name, std::span<const Entry> entries, const ReportItem& item) {
-  static const std::map<std::string, Table (*)(std::span<const Entry>)> kMakers{
-      {"roofline", roofline_table}, {"speedup", speedup_table}, {"parity", parity_table},
-      {"scaling", scaling_table},   {"energy", energy_table},   {"start", start_table},
-      {"command", command_table},   {"llama.cpp", llama_table}, {"latency", latency_table},
-      {"onnxruntime", onnx_table},  {"devices", devices_table}};
-  if (kMakers.contains(name)) return kMakers.at(name)(entries);
-  const std::vector<DecodeFit> fits = decode_fits(entries, item.fit == "all");
-  return name == "decode" ? decode_table(fits) : decode_runs_table(fits);
-}
-
-std::vector<Entry> those(std::span<const Entry> entries, bool (*belongs)(const RunRecord&)) {
-  std::vector<Entry> found;
-  std::ranges::copy_if(entries, std::back_inserter(found),
-                       [&](const Entry& entry) { return belongs(*entry.record); });
-  return found;
-}
-
 Table warnings_table(std::span<const Table> tables) {
   std::map<std::string, std::set<std::string>> runs;
   for (const Table& table : tables) {
@@ -42,10 +25,8 @@ Table warnings_table(std::span<const Table> tables) {
       for (const std::string& remark : remarks_on(row)) runs[remark].insert(row.fields.text("id"));
     }
   }
-  Table table{
-      .caption = "Warnings and failures",
-      .columns = {number_column("runs", "runs", [](double count) { return to_text(count); }),
-                  text_column("what", "what")}};
+  Table table{.caption = "Warnings and failures",
+              .columns = {number_column("runs", "runs", whole), text_column("what", "what")}};
   for (const auto& [remark, ids] : runs) {
     Fields& fields = table.rows.emplace_back().fields;
     fields.set("runs", std::int64_t{std::ssize(ids)});
@@ -60,11 +41,12 @@ std::vector<Table> main_tables(const ReportItem& item, std::span<const Entry> en
   if (reader == Reader::browser)
     names.insert(names.end(), {"speedup", "scaling", "parity", "decode"});
   std::vector<Table> tables;
-  for (const std::string& name : names) tables.push_back(named_table(name, entries, item));
+  for (const std::string& name : names)
+    tables.push_back(named_table(name, entries, item.fit == "all"));
   if (reader != Reader::program) {
     tables.push_back(energy_table(
-        those(entries, [](const RunRecord& it) { return it.metrics.has("energy_j"); })));
-    tables.push_back(start_table(those(entries, [](const RunRecord& it) {
+        entries_where(entries, [](const RunRecord& it) { return it.metrics.has("energy_j"); })));
+    tables.push_back(start_table(entries_where(entries, [](const RunRecord& it) {
       return !it.spec.command && it.spec.parameters.has("start");
     })));
   }
@@ -100,17 +82,16 @@ std::string known_field(std::string_view what, std::string_view typed,
 // The rows to take a metric from.
 Table source_of(const ReportItem& item, std::span<const Entry> entries) {
   const std::string metric = lower_case(item.metric);
-  if (item.table != "main") return named_table(item.table, entries, item);
+  if (item.table != "main") return named_table(item.table, entries, item.fit == "all");
   if (metric == "speedup") return speedup_table(entries);
-  if (metric == "bandwidth_gbps" || metric == "r2") return named_table("decode", entries, item);
-  const bool is_of_roof = metric.starts_with("peak_") && metric.ends_with("gflops");
-  std::vector<const RunRecord*> records;
-  return metrics_table(
-      entries, "Runs",
-      [&](const RunRecord& it) {
-        return (it.spec.workload == kRoofWorkload) == (is_of_roof || metric == "dram_gbps");
-      },
-      records);
+  if (metric == "bandwidth_gbps" || metric == "r2")
+    return named_table("decode", entries, item.fit == "all");
+  const bool is_of_roof =
+      metric == "dram_gbps" || (metric.starts_with("peak_") && metric.ends_with("gflops"));
+  const auto belongs = [&](const RunRecord& it) {
+    return (it.spec.workload == kRoofWorkload) == is_of_roof;
+  };
+  return metrics_table(entries_where(entries, belongs), "Runs");
 }
 
 std::string metric_of(const ReportItem& item, const Table& source) {
@@ -152,7 +133,7 @@ std::vector<Table> make_tables(const ReportItem& item, std::span<const Entry> en
   } else if (item.table == "main") {
     tables = main_tables(item, entries, reader);
   } else {
-    tables.push_back(named_table(item.table, entries, item));
+    tables.push_back(named_table(item.table, entries, item.fit == "all"));
   }
   for (Table& table : tables) {
     table.form =

@@ -6,6 +6,8 @@
 #include <cctype>
 
 #include "agent/protocol/text.h"
+#include "analysis/figures/figure.h"
+#include "analysis/tables/tables.h"
 #include "src/sweep/names.h"
 #include "src/sweep/values.h"
 
@@ -78,15 +80,16 @@ std::vector<ReportItem> read_items(const Node* section, const std::string& noun,
 }  // namespace
 
 const std::vector<std::string>& table_names() {
-  static const std::vector<std::string> kNames{
-      "main",    "roofline",  "speedup", "parity",      "scaling", "energy",      "start",
-      "command", "llama.cpp", "latency", "onnxruntime", "decode",  "decode-runs", "devices"};
+  static const std::vector<std::string> kNames = [] {
+    std::vector<std::string> names = names_of_tables();
+    names.insert(names.begin(), "main");
+    return names;
+  }();
   return kNames;
 }
 
 const std::vector<std::string>& plot_names() {
-  static const std::vector<std::string> kNames{"roofline", "speedup", "scaling",
-                                               "decode",   "energy",  "trace"};
+  static const std::vector<std::string> kNames = names_of_figures();
   return kNames;
 }
 

@@ -76,6 +76,26 @@ TEST_F(Import, ABatchThatTheInputDidNotHaveIsAFailure) {
   EXPECT_EQ(exported().at("onnxruntime").text("status"), "failed");
 }
 
+TEST_F(Import, LabRecordsCanBeOneALine) {
+  const auto line_of = [](const std::string& model) {
+    return R"({"lab_version": "0.1.0", "status": "ok", "device": {"device_id": "pi"}, )"
+           R"("backend": {"name": "onnxruntime"}, "metrics": {"throughput_ips": 5}, )"
+           R"("workload": {"model": ")" +
+           model + "\"}}\r\n";
+  };
+  folder.write("a.jsonl", line_of("a") + "\r\n" + line_of("b"));
+  EXPECT_TRUE(contains(sh("labbench import a.jsonl --output out").err, "2 records imported"));
+  folder.write("b.jsonl", line_of("c") + R"({"lab_version": "0.1.0"})");
+  EXPECT_TRUE(contains(sh("labbench import b.jsonl --output out").err,
+                       "record 2: it is not a whole record"));
+}
+
+TEST_F(Import, NestingThatWouldUseUpTheStackIsRefused) {
+  const std::string nest = std::string(500'000, '[') + std::string(500'000, ']');
+  folder.write("a.json", test_of("a", 1000, 1, R"(100], "other": [)" + nest));
+  EXPECT_TRUE(contains(sh("labbench import a.json --output out").err, "nested too deeply"));
+}
+
 TEST_F(Import, EveryRecordedVersionOfLlamaBenchIsRead) {
   SKIP_WITHOUT_RECORDINGS();
   output_of(R"(labbench import "$LABBENCH_TEST_DATA"/devices/llama-bench-*.json --output out)");

@@ -8,8 +8,8 @@
 // Other tools' results as records.
 namespace labbench {
 
-// Of a record of ML Systems Lab, or of the output of llama-bench. An id is for now a hash of
-// the content alone. `file` is only its name. Throws std::runtime_error.
+// Of records of ML Systems Lab, or of the output of llama-bench. Each id is a hash of the
+// content alone. `file` is only its name. Throws std::runtime_error.
 std::vector<RunRecord> import_records(const std::string& text, const std::string& file);
 
 // From the record's origin.
