@@ -14,6 +14,9 @@ namespace {
 
 using tensor_core::Encoding;
 
+// All that version 1 can hold. Only an array of records needs more.
+constexpr int kMostNpyHeaderBytes = 65535;
+
 template <class T>
 double value_at(const std::uint8_t* bytes) {
   T value;
@@ -131,6 +134,11 @@ Csr read_npy(std::istream& bytes, std::uint64_t size, const std::string& name) {
   }
   const double length = start[6] == 1 ? value_at<std::uint16_t>(take(2, "header").data())
                                       : value_at<std::uint32_t>(take(4, "header").data());
+  if (length > kMostNpyHeaderBytes) {
+    throw BadFile(name + ": it announces a header of " +
+                  std::to_string(static_cast<std::uint64_t>(length)) + " bytes, and the limit is " +
+                  std::to_string(kMostNpyHeaderBytes));
+  }
   const std::vector<std::uint8_t> letters = take(static_cast<std::uint64_t>(length), "header");
   const std::string header(letters.begin(), letters.end());
   std::string_view type = after_key(header, "descr", name);
@@ -149,8 +157,7 @@ Csr read_npy(std::istream& bytes, std::uint64_t size, const std::string& name) {
   return array.compress(data);
 }
 
-Csr read_tensor(const std::filesystem::path& path, const MatrixName& name) {
-  SafetensorsReader reader(path);
+Csr read_tensor(SafetensorsReader& reader, const MatrixName& name) {
   const TensorInfo& tensor = reader.tensor(name.tensor);
   const Array array{name.file + ":" + name.tensor,
                     std::ranges::find(kElements, tensor.dtype, &Element::in_safetensors),

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "kernels/files/readers.h"
+#include "kernels/files/safetensors.h"
 
 namespace labbench::kernels {
 
@@ -28,7 +29,10 @@ Csr read_matrix(const std::filesystem::path& path, const MatrixName& name, std::
   if (!std::filesystem::is_regular_file(path, error))
     throw failure(error ? error.message() : "it is not a regular file");
   const std::string extension = name.extension();
-  if (extension == ".safetensors") return read_tensor(path, name);
+  if (extension == ".safetensors") {
+    SafetensorsReader reader(path);
+    return read_tensor(reader, name);
+  }
   std::ifstream stream(path, std::ios::binary);
   if (!stream) throw failure(std::strerror(errno));
   if (extension == ".mtx" || extension == ".mm") return read_matrix_market(stream, name.file);

@@ -11,7 +11,6 @@ namespace labbench::kernels {
 Csr read_matrix_market(std::istream& text, const std::string& name);
 Csr read_smtx(std::istream& text, const std::string& name, std::uint64_t seed);
 Csr read_npy(std::istream& bytes, std::uint64_t size, const std::string& name);
-Csr read_tensor(const std::filesystem::path& path, const MatrixName& name);
 
 // Beyond this, a row's fp32 sum could overflow.
 inline bool is_usable_weight(double value) { return std::abs(value) <= 1e30; }

@@ -108,6 +108,65 @@ TensorInfo parse_tensor(const json& entry, std::uint64_t data_start, std::uint64
   return tensor;
 }
 
+// Refuses, before any of it is built, a header that would take many times its size in memory, or
+// that has two entries of one name, of which the parser would silently keep the last. The parser's
+// own callback would take quadratic time. Throws std::invalid_argument.
+class HeaderCheck final : public json::json_sax_t {
+ public:
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(std::int64_t /*value*/) override { return count(); }
+  bool number_unsigned(std::uint64_t /*value*/) override { return count(); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { return count(); }
+  bool string(std::string& /*value*/) override { return count(); }
+  bool binary(json::binary_t& /*value*/) override { return count(); }
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(std::string& name) override {
+    if (depth_ == 1 && !names_.insert(name).second) refuse("names " + shown(name) + " twice");
+    return true;
+  }
+
+  bool parse_error(std::size_t byte, const std::string& /*token*/,
+                   const json::exception& error) override {
+    if (dynamic_cast<const json::out_of_range*>(&error) != nullptr)
+      refuse("holds a number that is too large");
+    refuse("is not valid JSON at its byte " + std::to_string(byte));
+  }
+
+ private:
+  static constexpr int kMostDepth = 16;
+  static constexpr int kMostValues = 4'000'000;  // a matrix takes 8
+
+  [[noreturn]] static void refuse(const std::string& what) {
+    throw std::invalid_argument("the header " + what);
+  }
+
+  bool count() {
+    if (++values_ > kMostValues)
+      refuse("passes the limit of " + std::to_string(kMostValues) + " values");
+    return true;
+  }
+
+  bool enter() {
+    if (++depth_ > kMostDepth)
+      refuse("is nested deeper than the limit of " + std::to_string(kMostDepth));
+    return count();
+  }
+
+  bool leave() {
+    --depth_;
+    return true;
+  }
+
+  int depth_ = 0;
+  int values_ = 0;
+  std::set<std::string> names_;
+};
+
 std::string header_for(std::span<const TensorToWrite> tensors,
                        const std::map<std::string, std::string>& metadata) {
   json header = json::object();
@@ -164,23 +223,13 @@ void SafetensorsReader::read_header(std::uint64_t file_bytes) {
   std::vector<std::uint8_t> text(static_cast<std::size_t>(header_bytes));
   read_at(length.size(), text);
 
-  // The parser would silently keep the last of two entries with one name.
-  std::set<std::string> names;
-  const auto refuse_repeats = [&](int depth, json::parse_event_t event, const json& key) {
-    if (depth == 1 && event == json::parse_event_t::key &&
-        !names.insert(key.get<std::string>()).second) {
-      fail("the header names " + shown(key.get<std::string>()) + " twice");
-    }
-    return true;
-  };
-  json header;
   try {
-    header = json::parse(text, refuse_repeats);
-  } catch (const json::parse_error& error) {
-    fail("the header is not valid JSON at its byte " + std::to_string(error.byte));
-  } catch (const json::out_of_range&) {
-    fail("the header holds a number that is too large");
+    HeaderCheck check;
+    json::sax_parse(text, &check);
+  } catch (const std::invalid_argument& error) {
+    fail(error.what());
   }
+  const json header = json::parse(text);
   if (!header.is_object()) fail("the header is not a JSON object");
   const std::uint64_t data_start = length.size() + header_bytes;
   for (const auto& entry : header.items()) {

@@ -18,6 +18,7 @@ Csr read_smtx(std::istream& text, const std::string& name, std::uint64_t seed) {
   const std::uint64_t nonzeros = words.count("a number of non-zeros", 0, rows * columns);
   words.end_line();
 
+  words.make_room_for(std::max(rows, nonzeros));
   words.next_line();
   std::vector<std::uint64_t> offsets{words.count("a first offset", 0, 0)};
   while (offsets.size() < rows)

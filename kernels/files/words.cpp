@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
@@ -12,6 +13,9 @@
 namespace labbench::kernels {
 namespace {
 
+constexpr const char* kNotText =
+    "this is not plain text; save it as UTF-8, and not as UTF-16 or compressed";
+
 bool is_gap(char letter) {
   return letter == ' ' || letter == '\t' || letter == '\r' || letter == ',';
 }
@@ -20,24 +24,47 @@ bool is_gap(char letter) {
 
 Words::Words(std::istream& text, std::string name) : text_(text), name_(std::move(name)) {}
 
+// Gives up on a line once it is too long.
+bool Words::read_line() {
+  line_.clear();
+  start_ = end_ = 0;
+  std::array<char, 4096> piece;
+  while (line_.size() <= most_line_bytes_) {
+    text_.getline(piece.data(), piece.size());
+    const auto count = static_cast<std::size_t>(text_.gcount());
+    if (count == 0 && line_.empty()) return false;
+    line_.append(piece.data(), text_.good() ? count - 1 : count);
+    if (text_.rdstate() != std::ios::failbit) break;  // which alone means that the piece is full
+    text_.clear();
+    // The room that a damaged file asks for can be any.
+    if (line_.size() > 2 * kUsualMostBytes && line_.back() == '\0') {
+      ++number_;
+      fail(kNotText);
+    }
+  }
+  ++number_;
+  return true;
+}
+
 bool Words::next_line(bool skips_comments) {
-  while (std::getline(text_, line_)) {
-    start_ = end_ = 0;
-    if (++number_ == 1) {
+  while (read_line()) {
+    const bool is_too_long = line_.size() > most_line_bytes_;
+    if (number_ == 1) {
       if (line_.starts_with("\xEF\xBB\xBF")) line_.erase(0, 3);
-      if (line_.find('\0') != std::string::npos)
-        fail("this is not plain text; save it as UTF-8, and not as UTF-16 or compressed");
+      if (line_.find('\0') != std::string::npos) fail(kNotText);
       if (line_.find('\r') < line_.find_last_not_of("\r \t") &&
           line_.find_last_not_of("\r \t") != std::string::npos) {
         fail("its lines end in CR alone; save it with LF or CRLF");
       }
     }
+    if (is_too_long) {
+      fail("this line is longer than the limit of " + std::to_string(most_line_bytes_) +
+           " bytes; is the file damaged?");
+    }
     const std::string_view first = word();
     end_ = 0;
     if (!first.empty() && !(skips_comments && first[0] == '%')) return true;
   }
-  line_.clear();
-  start_ = end_ = 0;
   return false;
 }
 

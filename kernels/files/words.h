@@ -15,6 +15,8 @@ class Words {
 
   // Goes to the next line that is not blank, nor a comment if those are skipped. False at the end.
   bool next_line(bool skips_comments = true);
+  // From now on a line may be longer than usual, by the room for so many numbers.
+  void make_room_for(std::uint64_t numbers) { most_line_bytes_ = kUsualMostBytes + 32 * numbers; }
   // Empty at the end of the line.
   std::string_view word();
 
@@ -28,9 +30,14 @@ class Words {
   [[noreturn]] void expected(std::string_view what, std::string_view found) const;
 
  private:
+  static constexpr std::uint64_t kUsualMostBytes = 1 << 20;
+
+  bool read_line();
+
   std::istream& text_;
   std::string name_;
   std::string line_;
+  std::uint64_t most_line_bytes_ = kUsualMostBytes;
   std::size_t number_ = 0;
   std::size_t start_ = 0;
   std::size_t end_ = 0;

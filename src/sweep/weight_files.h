@@ -2,11 +2,13 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "agent/protocol/run_spec.h"
+#include "kernels/files/safetensors.h"
 
 namespace labbench {
 
@@ -29,14 +31,18 @@ class WeightFiles {
   [[nodiscard]] const std::map<std::string, std::filesystem::path>& paths() const { return paths_; }
 
  private:
-  [[nodiscard]] std::vector<std::string> tensors_matching(const std::string& file,
-                                                          const std::string& pattern) const;
+  std::vector<std::string> read_file(const std::string& file, const std::string& tensors);
+  std::vector<std::string> tensors_matching(const std::string& file, const std::string& pattern);
+  kernels::SafetensorsReader& reader_of(const std::string& file);
   void add(const std::string& name);
 
   std::filesystem::path folder_;
   std::map<std::string, Matrix> matrices_;
   std::map<std::string, std::string> hashes_;  // by file
   std::map<std::string, std::filesystem::path> paths_;
+  // Only the latest is kept, as each holds its file open.
+  std::optional<kernels::SafetensorsReader> reader_;
+  std::string reader_file_;
 };
 
 }  // namespace labbench

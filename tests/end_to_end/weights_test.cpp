@@ -1,3 +1,4 @@
+#include "kernels/files/safetensors.h"
 #include "tests/end_to_end/workspace.h"
 
 namespace labbench::test {
@@ -90,6 +91,36 @@ TEST_F(Weights, ABadFileIsRefusedBeforeAnythingRuns) {
     EXPECT_EQ(finished.status, 2);
     EXPECT_TRUE(contains(finished.err, message));
   }
+}
+
+// Reading the header again for each would outlast the limit on a test.
+TEST_F(Weights, AGlobTakesThousandsOfTensorsEachFromItsOwnFile) {
+  const std::vector<std::uint8_t> ones{0x38, 0x38};
+  for (const std::size_t columns : {1U, 2U}) {
+    std::vector<kernels::TensorToWrite> tensors;
+    for (int at = 0; at < (columns == 1 ? 30'000 : 10); ++at) {
+      tensors.push_back({"t" + std::to_string(at),
+                         kernels::tensor_core::Encoding::e4m3,
+                         {1, columns},
+                         {ones.data(), columns}});
+    }
+    kernels::write_safetensors(folder.path() / (std::to_string(columns) + ".safetensors"), tensors);
+  }
+  write_sweep("weights: '*.safetensors:t*7'");
+  const std::vector<Fields> rows = rows_of("labbench plan --where weights=2.safetensors:t7");
+  ASSERT_EQ(rows.size(), 1U);
+  EXPECT_EQ(rows[0].text("shape"), "1x2");
+}
+
+TEST_F(Weights, AFileTooLargeForTheHostsMemoryIsNamed) {
+  if (LABBENCH_SANITIZED) GTEST_SKIP() << "sanitizers cannot run under an address-space limit";
+  const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (32768, 32768)}";
+  folder.write("big.npy",
+               std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header);
+  write_sweep("weights: big.npy");
+  const Finished plan = sh("truncate -s +4G big.npy; ulimit -v 2000000; labbench plan");
+  EXPECT_EQ(plan.status, 2);
+  EXPECT_TRUE(contains(plan.err, "big.npy: this host has not enough memory"));
 }
 
 }  // namespace

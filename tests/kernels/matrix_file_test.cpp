@@ -1,5 +1,7 @@
 #include "kernels/files/matrix_file.h"
 
+#include <array>
+#include <bit>
 #include <map>
 
 #include "kernels/files/safetensors.h"
@@ -22,6 +24,11 @@ Dense dense_of(const Csr& matrix) {
 std::string npy(const std::string& dictionary, const std::string& data) {
   return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(dictionary.size()) + '\0' +
          dictionary + data;
+}
+
+std::string safetensors(const std::string& header) {
+  const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{header.size()});
+  return std::string(length.data(), length.size()) + header;
 }
 
 class MatrixFile : public testing::Test {
@@ -87,6 +94,51 @@ TEST_F(MatrixFile, AFaultIsNamedWithItsPlace) {
       error_of("a.npy",
                npy("{'descr': '<f4', 'fortran_order': False, 'shape': (9999999, 9999999)}", "")),
       "middle of its data"));
+}
+
+TEST_F(MatrixFile, ASafetensorsHeaderIsCheckedBeforeItIsBuilt) {
+  std::string wide = "[";
+  for (int value = 0; value < 4'000'000; ++value) wide += "0,";
+  for (const auto& [header, message] :
+       {std::pair{std::string(100'000, '['), "nested deeper than the limit of 16"},
+        {wide, "the limit of 4000000 values"},
+        {R"({"a": {"a": 1}, "b": {}, "a": {}})", R"(names "a" twice)"},
+        {R"({"a": 1e999})", "a number that is too large"},
+        {R"({"a": x})", "not valid JSON at its byte 7"}}) {
+    EXPECT_TRUE(contains(error_of("a.safetensors", safetensors(header)), message));
+  }
+}
+
+TEST_F(MatrixFile, GigabytesOfZerosAreRefusedWithoutBeingRead) {
+  const auto error_after = [&](const std::string& name, const std::string& start) -> std::string {
+    folder.write(name, start);
+    std::filesystem::resize_file(folder.path() / name, std::uint64_t{20} << 30);
+    try {
+      read_matrix(folder.path() / name, MatrixName(name), 1);
+    } catch (const BadFile& error) {
+      return error.what();
+    }
+    return "no error";
+  };
+  EXPECT_TRUE(contains(error_after("a.mtx", "%%MatrixMarket matrix array real general\n"),
+                       "a.mtx:2:1: this line is longer than the limit of 1048576 bytes"));
+  EXPECT_TRUE(contains(error_after("a.smtx", "16777216, 16777216, 99999999999\n"),
+                       "a.smtx:2:1: this is not plain text"));
+  EXPECT_TRUE(contains(error_after("a.npy", std::string("\x93NUMPY\2\0\xFF\xFF\xFF\xFF", 12)),
+                       "a header of 4294967295 bytes, and the limit is 65535"));
+}
+
+TEST_F(MatrixFile, ALongLineIsReadWhole) {
+  for (std::size_t blanks = 4090; blanks < 4100; ++blanks) {
+    for (const char* end : {"", "\n"}) {
+      EXPECT_EQ(read("a.mtx", "%%MatrixMarket matrix array real general\n1 1\n" +
+                                  std::string(blanks, ' ') + "125" + end),
+                Dense{125});
+    }
+  }
+  std::string columns;
+  for (int column = 0; column < 400'000; ++column) columns += std::to_string(column) + " ";
+  EXPECT_EQ(read("a.smtx", "1, 400000, 400000\n0 400000\n" + columns).size(), 400'000U);
 }
 
 TEST_F(MatrixFile, ArraysInEitherOrderAndEveryFloatFormat) {
