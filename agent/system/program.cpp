@@ -45,12 +45,17 @@ bool read_some(pollfd& source, std::string& tail, std::size_t most,
 // Until `ended` closes. The pipes themselves can be held open by something left in the background.
 void collect(int output, int complaints, int ended, ProgramEnd& end, const Onlookers& onlookers) {
   std::array<pollfd, 3> sources{{{output, POLLIN}, {complaints, POLLIN}, {ended, POLLIN}}};
+  bool complaints_cut = false;
   // Enough to empty a pipe of the largest size that a program can ask for.
   for (int reads_left = 17; reads_left > 0; reads_left -= sources[2].revents != 0 ? 1 : 0) {
     if (poll(sources.data(), sources.size(), -1) < 0) continue;
     end.invocation.output_cut |= read_some(sources[0], end.invocation.output, kMostOutputBytes);
-    read_some(sources[1], end.complaints, kMostComplaintBytes, onlookers.on_complaint);
+    complaints_cut |=
+        read_some(sources[1], end.complaints, kMostComplaintBytes, onlookers.on_complaint);
   }
+  // Not at each cut, where it would hold up the program that is being timed.
+  if (end.invocation.output_cut) hide_secrets_after_cut(end.invocation.output);
+  if (complaints_cut) hide_secrets_after_cut(end.complaints);
 }
 
 std::int64_t nanoseconds_of(const timeval& time) {

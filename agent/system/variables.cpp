@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "agent/system/this_process.h"
 
@@ -42,6 +43,23 @@ std::string expand_part(std::string_view part, bool required) {
   return expanded;
 }
 
+std::vector<std::string> secrets() {
+  std::vector<std::string> values;
+  for (const std::string& name : variable_names()) {
+    const std::string value = variable(name, false);
+    const auto is_in_name = [&](std::string_view word) {
+      return name.find(word) != std::string_view::npos;
+    };
+    // MAX_TOKENS=131072 is no secret, and hiding it would damage the numbers in an output.
+    if (value.size() >= 6 && value.find_first_not_of("0123456789.e+-") != std::string_view::npos &&
+        std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"},
+                            is_in_name)) {
+      values.push_back(value);
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 std::string expand_variables(std::string_view text) {
@@ -62,21 +80,24 @@ std::string expand_variables(std::string_view text) {
 std::string expand_folder(std::string_view text) { return expand_part(text, true); }
 
 void hide_secrets(std::string& text) {
-  for (const std::string& name : variable_names()) {
-    const std::string value = variable(name, false);
-    const auto is_in_name = [&](std::string_view word) {
-      return name.find(word) != std::string_view::npos;
-    };
-    // MAX_TOKENS=131072 is no secret, and hiding it would damage the numbers in an output.
-    if (value.size() < 6 || value.find_first_not_of("0123456789.e+-") == std::string_view::npos ||
-        std::ranges::none_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"},
-                             is_in_name)) {
-      continue;
-    }
+  for (const std::string& value : secrets()) {
     for (auto at = text.find(value); at != std::string::npos; at = text.find(value, at + 1)) {
       text.replace(at, value.size(), "***");
     }
   }
+}
+
+void hide_secrets_after_cut(std::string& text) {
+  hide_secrets(text);  // first, as a whole one may start with what another ends with
+  std::size_t longest = 0;
+  for (const std::string& value : secrets()) {
+    for (std::string_view tail = value; tail.size() > longest; tail.remove_prefix(1)) {
+      if (!text.starts_with(tail)) continue;
+      longest = tail.size();
+      break;
+    }
+  }
+  text.erase(0, longest);
 }
 
 }  // namespace labbench::agent

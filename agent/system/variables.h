@@ -14,5 +14,7 @@ std::string expand_folder(std::string_view text);
 
 // Overwrites the values of variables whose names, like HF_TOKEN, say that they are secret.
 void hide_secrets(std::string& text);
+// The same for a text that has lost its start, and so may begin in the middle of a secret.
+void hide_secrets_after_cut(std::string& text);
 
 }  // namespace labbench::agent

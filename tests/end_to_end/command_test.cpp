@@ -82,6 +82,16 @@ TEST_F(Program, ThatPrintsASecretDoesNotGetItStored) {
   EXPECT_EQ(rows_of("labbench export out").at(0).number("n"), 131072);
 }
 
+TEST_F(Program, ThatPrintsASecretWhereItsOutputIsCutDoesNotGetItsTailStored) {
+  folder.write("bench", "#!/bin/sh\nprintf $HF_TOKEN; yes | head -c $((256 * 1024 - 8))\n");
+  write_program("argv: [./bench], rounds: 1");
+  output_of("chmod +x bench; HF_TOKEN=open-sesame-now labbench run");
+  const RunRecord record = record_of(exported()["command"]);
+  const Invocation& invocation = record.measurements.at(0).rounds.at(0).invocation.value();
+  EXPECT_TRUE(invocation.output_cut);
+  EXPECT_EQ(invocation.output.substr(0, 8), "y\ny\ny\ny\n");
+}
+
 TEST_F(Program, ThatChangedOnTheDeviceIsMeasuredAgain) {
   folder.write("tools/bench", "#!/bin/sh\necho x >>calls\n");
   write_program("argv: [bench]");
