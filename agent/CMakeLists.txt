@@ -105,6 +105,10 @@ foreach(linkage ${linkages})
   if(NOT LABBENCH_SANITIZERS)
     target_link_options(${agent} PRIVATE -static-libstdc++ -static-libgcc $<$<CONFIG:Release>:-s>)
   endif()
+  # Arm kernels have pages of up to 64 KiB, and the 32-bit linker assumes 4.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
+    target_link_options(${agent} PRIVATE LINKER:-z,max-page-size=65536)
+  endif()
   set_target_properties(${agent} PROPERTIES
     OUTPUT_NAME labbench-agent-${CMAKE_SYSTEM_PROCESSOR}-${linkage}
     RUNTIME_OUTPUT_DIRECTORY ${LABBENCH_AGENT_FOLDER})

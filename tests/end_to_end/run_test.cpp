@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "agent/workloads/gemm/checker.h"
 #include "tests/end_to_end/workspace.h"
 #include "tests/support/reference.h"
@@ -51,6 +53,20 @@ TEST_F(Running, OnNeonWith16KiBPagesGivesTheScalarLoopsHash) {
   expect_scalar_hash_under("qemu-aarch64 -cpu cortex-a76 -p 16384",
                            LABBENCH_BUILD "/libexec/labbench/labbench-agent-aarch64-static",
                            "aarch64", "neon");
+}
+
+// qemu loads an agent that a kernel with such pages would not.
+TEST_F(Running, EveryArmAgentsSegmentsAreAlignedFor16KiBPages) {
+  for (const std::string kind : {"aarch64-dynamic", "aarch64-static", "armhf-static"}) {
+    const std::string agent = LABBENCH_BUILD "/libexec/labbench/labbench-agent-" + kind;
+    if (!std::filesystem::exists(agent)) GTEST_SKIP() << "this build has no " << agent;
+    std::istringstream alignments(
+        output_of("readelf -lW '" + agent + "' | awk '$1 == \"LOAD\" {print $NF}'"));
+    int segments = 0;
+    for (int bytes = 0; alignments >> std::hex >> bytes; ++segments)
+      EXPECT_GE(bytes, 16384) << kind;
+    EXPECT_GT(segments, 0) << kind;
+  }
 }
 
 TEST_F(Running, EveryKernelGivesACheckedRecordUnderARoof) {
