@@ -1,6 +1,7 @@
 #include "agent/protocol/llama_bench.h"
 
-#include <sstream>
+#include <algorithm>
+#include <stdexcept>
 
 #include "agent/protocol/json.h"
 
@@ -9,8 +10,35 @@ namespace {
 
 using json::Json;
 
+// Up to the brace that closes the one it starts with, or all of it.
+std::string_view leading_object(std::string_view text) {
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '{') ++depth;
+    if (text[at] == '}' && --depth == 0) return text.substr(0, at + 1);
+    if (text[at] != '"') continue;
+    for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
+  }
+  return text;
+}
+
+std::vector<std::int64_t> samples_of(const Json& object) {
+  const auto list = object.find("samples_ns");
+  if (list == object.end() || !list->is_array() || list->empty())
+    throw std::runtime_error("samples_ns has no times");
+  std::vector<std::int64_t> samples;
+  for (const Json& sample : *list) {
+    if (!sample.is_number_integer() || samples.emplace_back(sample.get<std::int64_t>()) <= 0)
+      throw std::runtime_error("samples_ns must be whole nanoseconds, above 0");
+  }
+  return samples;
+}
+
 LlamaTest test_of(const Json& object) {
-  LlamaTest test{.samples_ns = object.at("samples_ns")};
+  constexpr std::size_t kMostMembers = 500;  // setting one takes a look at all the others
+  if (object.size() > kMostMembers)
+    throw std::runtime_error("it has over " + std::to_string(kMostMembers) + " members");
+  LlamaTest test{.samples_ns = samples_of(object)};
   Fields& fields = test.fields;
   for (const auto& [name, value] : object.items()) {
     if (name.starts_with("avg_") || name.starts_with("stddev_")) continue;
@@ -23,12 +51,10 @@ LlamaTest test_of(const Json& object) {
       fields.set(name, fields.integer("f16_kv") == 1 ? "f16" : "f32");
     fields.erase("f16_kv");
   }
-  if (!fields.has("n_depth")) fields.set("n_depth", std::int64_t{0});
+  if (!object.contains("n_depth")) fields.set("n_depth", std::int64_t{0});
   for (const char* name : {"n_prompt", "n_gen", "n_depth", "n_threads", "model_size"}) {
     if (fields.integer(name) < 0) throw std::runtime_error(std::string(name) + " is negative");
   }
-  if (test.samples_ns.empty() || std::ranges::min(test.samples_ns) <= 0)
-    throw std::runtime_error("samples_ns has no times");
   return test;
 }
 
@@ -53,15 +79,12 @@ bool LlamaTest::used_gpu() const {
 
 std::vector<LlamaTest> parse_llama_bench(std::string_view output) {
   std::vector<LlamaTest> tests;
-  std::istringstream stream{std::string(output)};
   // Some builds print other lines between the tests.
   for (auto at = output.find('{'); at != std::string::npos; at = output.find('{', at)) {
     try {
-      Json object;
-      stream.seekg(static_cast<std::streamoff>(at)) >> object;
-      const auto end = static_cast<std::size_t>(stream.tellg());
-      tests.emplace_back(test_of(object)).text = output.substr(at, end - at);
-      at = end;
+      const std::string_view text = leading_object(output.substr(at));
+      tests.emplace_back(test_of(json::parse_document(text))).text = text;
+      at += text.size();
     } catch (const std::exception& error) {
       throw std::runtime_error("test " + std::to_string(tests.size() + 1) +
                                " is not as llama-bench writes it: " + error.what());

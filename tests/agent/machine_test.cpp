@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <stdexcept>
 
 #include "agent/protocol/failure.h"
+#include "agent/protocol/llama_bench.h"
 #include "agent/system/files.h"
 #include "agent/system/program.h"
 #include "agent/system/this_process.h"
@@ -92,6 +94,14 @@ TEST_F(FakeMachine, WhatTheSystemDoesNotSayIsAbsent) {
   EXPECT_FALSE(environment.core_kinds.at(0).max_mhz);
 }
 
+TEST_F(FakeMachine, TheUserlandIsAsWideAsItsShellWhateverTheAgentIs) {
+  EXPECT_FALSE(machine(1).environment().userland_bits);
+  root.write("bin/sh", "\177ELF\1");
+  EXPECT_EQ(machine(1).environment().userland_bits, 32);
+  root.write("bin/sh", "\177ELF\2");
+  EXPECT_EQ(machine(1).environment().userland_bits, 64);
+}
+
 TEST_F(FakeMachine, TheTightestLimitOfAnyCgroupV2AncestorApplies) {
   root.write("proc/meminfo", "MemTotal: 8000000 kB\nMemAvailable: 7000000 kB\n");
   root.write("proc/self/cgroup", "0::/pod/leaf\n");
@@ -135,11 +145,13 @@ TEST(CpuList, GoesBothWays) {
 }
 
 TEST(Variables, ExpandWithoutAShell) {
+  const std::string home = expand_variables("~");
   set_variable("HOME", "/home/a b");
   set_variable("SET", "$HOME");
   EXPECT_EQ(expand_variables("~/lib:${SET}x:$SET/y:~"), "/home/a b/lib:$HOMEx:$HOME/y:/home/a b");
   EXPECT_EQ(expand_variables("$LABBENCH_UNSET:/lib:$LABBENCH_UNSET"), "/lib");
   EXPECT_EQ(expand_variables("a::b $(date) `id` a~ $ ${"), "a::b $(date) `id` a~ $ ${");
+  set_variable("HOME", home);
 }
 
 TEST(Variables, ASecretWhereAProgramsLastWordsAreCutIsHiddenToo) {
@@ -148,6 +160,36 @@ TEST(Variables, ASecretWhereAProgramsLastWordsAreCutIsHiddenToo) {
       last_words(std::string(50, 'a') + "open-sesame-now" + std::string(390, 'b') + "\n");
   unset_variable("LABBENCH_TEST_TOKEN");
   EXPECT_EQ(words, "aaaaaa***" + std::string(390, 'b'));
+}
+
+std::string llama_test_with(const std::string& members) {
+  return R"({"n_prompt": 0, "n_gen": 8, "n_threads": 1, "model_size": 9, )" + members + "}";
+}
+
+TEST(LlamaBenchOutput, IsFoundAmongOtherLinesWhateverItsTextsHold) {
+  const std::string one = llama_test_with(R"("cpu_info": "} \" {{ \\", "samples_ns": [3, 4])");
+  const std::vector<LlamaTest> tests = parse_llama_bench("[" + one + ",\na 5\" disk\n" + one);
+  ASSERT_EQ(tests.size(), 2);
+  EXPECT_EQ(tests[1].text, one);
+  EXPECT_EQ(tests[1].samples_ns, (std::vector<std::int64_t>{3, 4}));
+}
+
+TEST(LlamaBenchOutput, IsRefusedWithFractionsDeepNestingOrCountlessMembers) {
+  std::string many = R"("samples_ns": [1])";
+  for (int at = 0; at < 500; ++at) many += ", \"" + std::to_string(at) + "\": 1";
+  for (const auto& [members, message] :
+       {std::pair{many, "over 500 members"},
+        {R"("samples_ns": [1.445, 1.4])", "whole nanoseconds"},
+        {R"("samples_ns": [true])", "whole nanoseconds"},
+        {R"("samples_ns": [1], "n_depth": 1.5)", "n_depth"},
+        {R"("samples_ns": )" + std::string(100'000, '['), "nested over 100 deep"}}) {
+    try {
+      parse_llama_bench(llama_test_with(members));
+      ADD_FAILURE() << message;
+    } catch (const std::runtime_error& error) {
+      EXPECT_TRUE(test::contains(error.what(), message));
+    }
+  }
 }
 
 }  // namespace
