@@ -1,6 +1,7 @@
 #include <cmath>
 #include <set>
 
+#include "agent/system/affinity.h"
 #include "agent/workloads/onnx/inputs.h"
 #include "tests/end_to_end/workspace.h"
 #include "tests/support/models.h"
@@ -17,14 +18,24 @@ class Onnx : public Workspace {
   }
 
   std::vector<Fields> run(const std::string& settings,
-                          const std::string& top_level = device_with_vendors()) const {
+                          const std::string& top_level = device_with_vendors(),
+                          const std::string& launcher = "") const {
     folder.write("labbench.yaml",
                  "output: out\ndefaults: {workload: onnxruntime, model: a.onnx, threads: 1, "
                  "rounds: 1}\nsweeps: [{" +
                      settings + "}]\n" + top_level);
-    const Finished finished = sh("labbench run");
+    const Finished finished = sh(launcher + " labbench run");
     EXPECT_LT(finished.status, 2) << finished.err;
     return rows_of("labbench export out");
+  }
+
+  // The real library needs the libstdc++ that is beside it.
+  [[nodiscard]] std::string device_with_shim() const {
+    return "roofs: off\ndevices: {local: {env: {LD_LIBRARY_PATH: '" LABBENCH_BUILD
+           "/tests/fakes/onnxruntime:" +
+           (vendors() / "lib").string() + "', REAL_ONNXRUNTIME: '" +
+           (vendors() / "lib/libonnxruntime.so.1").string() + "', THREADS_LOG: '" +
+           (folder.path() / "threads").string() + "'}}}\n";
   }
 };
 
@@ -96,6 +107,25 @@ TEST_F(Onnx, AGpuProviderNeverRunsOnTheCpu) {
   const std::vector<Fields> rows = run("provider: [cuda, tensorrt], cpu_fallback: [on, off]");
   ASSERT_EQ(rows.size(), 4);
   for (const Fields& row : rows) EXPECT_TRUE(contains(row.text("detail"), "has no provider"));
+}
+
+TEST_F(Onnx, AProviderThatIsListedAndCannotLoadNeverRunsOnTheCpu) {
+  const std::vector<Fields> rows =
+      run("provider: cuda, cpu_fallback: [on, off]", device_with_shim());
+  ASSERT_EQ(rows.size(), 2);
+  for (const Fields& row : rows) {
+    EXPECT_EQ(row.text("status"), "unsupported");
+    EXPECT_TRUE(contains(row.text("detail"), "cuda does not work here: libcudnn.so.9"));
+    EXPECT_FALSE(row.has("time_s"));
+  }
+}
+
+TEST_F(Onnx, AllThreadsAreOneWhereOneCpuIsAllowed) {
+  const std::vector<Fields> rows =
+      run("threads: all", device_with_shim(),
+          "taskset -c " + std::to_string(agent::allowed_cpus().back()));
+  EXPECT_EQ(rows.at(0).text("status"), "ok");
+  EXPECT_EQ(output_of("uniq threads"), "1\n");
 }
 
 TEST_F(Onnx, EveryPlainInputTypeIsSeeded) {

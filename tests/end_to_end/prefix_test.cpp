@@ -67,6 +67,19 @@ TEST_F(Prefix, AnAgentCutOrDamagedOnItsWayIsNeverRun) {
   }
 }
 
+TEST_F(Prefix, HeartbeatsKeepOneOpenThatEndsAfterASilenceAndItsEndIsALoss) {
+  const auto log_with = [&](const std::string& dead_after) {
+    write_campaign("a: {workdir: remote, dead_after: " + dead_after +
+                       ", command: ['" LABBENCH_BUILD "/bin/relay', idle, both, 1500]}",
+                   "{workload: command, argv: [sleep, 2.5], rounds: 1}");
+    return output_of("labbench run --fresh 2>&1");
+  };
+  EXPECT_FALSE(contains(log_with("3s"), "connected again"));
+  EXPECT_FALSE(std::filesystem::exists(folder.path() / "struck"));
+  EXPECT_TRUE(contains(log_with("60s"), "connected again"));
+  EXPECT_EQ(exported()["command"].text("status"), "ok");
+}
+
 TEST_F(Prefix, WhereTheDynamicAgentCannotStartTheStaticOneRunsWhatItCan) {
   install();
   output_of(
@@ -93,6 +106,19 @@ TEST_F(Prefix, A32BitPiGivesTheSameBits) {
   const auto rows = rows_of("labbench export out");
   EXPECT_EQ(rows.at(1).text("arch"), "armhf");
   EXPECT_EQ(rows.at(1).text("output_sha256"), rows.at(0).text("output_sha256"));
+}
+
+TEST_F(Prefix, A32BitSystemOnA64BitKernelGetsTheStaticAgentAndDoctorExplains) {
+  install();
+  // With -L, qemu shows the agent this file as /bin/sh.
+  folder.write("root/bin/sh", "\177ELF\1");
+  emulate("labbench-agent-aarch64-static",
+          "qemu-aarch64 -L '" + (folder.path() / "root").string() + "'");
+  folder.write("libexec/labbench/labbench-agent-aarch64-dynamic", "#!/bin/sh\nexit 127\n");
+  write_campaign(posing_as("aarch64"), kGemm);
+  const std::string findings = output_of("bin/labbench doctor");
+  EXPECT_TRUE(contains(findings, "static aarch64 agent"));
+  EXPECT_TRUE(contains(findings, "a 32-bit system on a 64-bit kernel"));
 }
 
 TEST_F(Prefix, FilesAreSentByContentAndTheirNamesStayText) {

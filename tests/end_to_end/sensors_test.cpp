@@ -110,6 +110,17 @@ TEST_F(Sensors, NvmlThatStartsAndSupportsNothingIsNoSensor) {
   EXPECT_TRUE(contains(findings, "rapl covers the CPU package"));
 }
 
+TEST_F(Sensors, AJetsonsInputRailGivesTheJoulesThatItsNvmlCannot) {
+  const std::string chip = "root/sys/class/hwmon/hwmon0/";
+  folder.write(chip + "name", "ina3221\n");
+  folder.write(chip + "in1_label", "VDD_IN\n");
+  folder.write(chip + "in1_input", "5000\n");
+  folder.write(chip + "curr1_input", "2000\n");
+  const Fields row = run_program("2.5", "FAKE_NVML=jetson");
+  EXPECT_NEAR(row.number("energy_j") / row.number("time_s"), 10, 0.1);
+  EXPECT_EQ(row.text("energy_covers"), "the whole module (INA3221 VDD_IN)");
+}
+
 TEST_F(Sensors, APiIsAskedThroughItsMailboxAndItsFirmwareOverrulesCpufreq) {
   SKIP_WITHOUT_RECORDINGS();
   folder.write("root/dev/vcio", "");

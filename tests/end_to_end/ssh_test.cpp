@@ -84,6 +84,14 @@ TEST_F(Ssh, NoSecretReachesARecordOrALog) {
   EXPECT_FALSE(contains(sh("labbench plan").err, "hunter2"));
 }
 
+TEST_F(Ssh, AProgramsExitStatusAndLastWordsComeBack) {
+  write_campaign("a: {" + ssh_device() + "}",
+                 "{workload: command, argv: [sh, -c, 'seq 99999; echo no licence >&2; exit 7']}");
+  EXPECT_EQ(sh("labbench run").status, 1);
+  EXPECT_EQ(exported()["command"].text("status"), "failed");
+  EXPECT_TRUE(contains(exported()["command"].text("detail"), "status 7: no licence"));
+}
+
 TEST_F(Ssh, AnAbsentDeviceFailsSoonAndASilentOneHoldsUpNoOther) {
   const std::string absent = std::to_string(free_port());
   write_campaign("good: {" + ssh_device() +

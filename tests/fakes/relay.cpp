@@ -1,9 +1,11 @@
 // A command prefix that damages the stream, once for each file `struck` that does not exist yet.
 //
 //   relay cut|stall|corrupt up|down BYTES COMMAND...
+//   relay idle both MILLISECONDS COMMAND...
 //
 // It strikes after BYTES have gone that way, counted from the start of the agent; or, if BYTES has
-// a + in front, from the start of the connection.
+// a + in front, from the start of the connection. `idle` ends it after so long a silence, once the
+// agent has started.
 
 #include <poll.h>
 #include <unistd.h>
@@ -13,6 +15,7 @@
 #include <fstream>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "agent/protocol/descriptor.h"
 
@@ -29,7 +32,12 @@ int main(int /*argc*/, char** argv) {
   }
   theirs = {};
   std::array<pollfd, 2> sources{{{STDIN_FILENO, POLLIN}, {ours.get(), POLLIN}}};
-  while (poll(sources.data(), sources.size(), -1) > 0) {
+  const int patience_ms = fault == "idle" ? static_cast<int>(std::exchange(left, -1)) : -1;
+  while (true) {
+    if (poll(sources.data(), sources.size(), counting ? patience_ms : -1) <= 0) {
+      const std::ofstream struck("struck");
+      break;
+    }
     const int way = sources[0].revents != 0 ? 0 : 1;
     const int sink = way == 0 ? ours.get() : STDOUT_FILENO;
     std::string bytes(4096, '\0');
