@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <exception>
 #include <sstream>
 
 #include "agent/protocol/json.h"
@@ -33,13 +34,12 @@ std::optional<double> number_in(std::string_view text) {
 }
 
 std::optional<double> pick_from_json(const Json::json_pointer& pointer, std::string_view text) {
-  const Json document = Json::parse(text, nullptr, false);
-  if (document.is_discarded()) return std::nullopt;
   try {
+    const Json document = json::parse_document(text);
     const Json& value = document.at(pointer);
     if (value.is_string()) return number_in(value.get_ref<const std::string&>());
     return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
-  } catch (const Json::exception&) {
+  } catch (const std::exception&) {
     return std::nullopt;
   }
 }

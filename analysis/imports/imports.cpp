@@ -7,37 +7,22 @@
 #include "analysis/metrics.h"
 
 namespace labbench {
-namespace {
 
-void check_depth(const json::Json& value, int levels_left) {
-  if (!value.is_structured()) return;
-  if (levels_left == 0) throw std::runtime_error("its JSON is nested too deeply");
-  for (const json::Json& part : value) check_depth(part, levels_left - 1);
-}
-
-}  // namespace
-
-json::Json parse_shallow(const std::string& text) {
-  json::Json value = json::Json::parse(text);
-  check_depth(value, 100);
-  return value;
-}
-
-std::vector<RunRecord> import_records(const std::string& text, const std::string& file) {
+Imported import_records(const std::string& text, const std::string& file) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw std::runtime_error("it is UTF-16, as Windows PowerShell writes; save it as UTF-8");
   const bool is_lab = text.find("\"lab_version\"") != std::string::npos;
-  std::vector<RunRecord> records = is_lab ? records_of_lab(text) : records_of_bench(text);
+  Imported imported = is_lab ? Imported{records_of_lab(text)} : records_of_bench(text);
   const std::string hash = sha256(text);
-  for (RunRecord& record : records) {
+  for (RunRecord& record : imported.records) {
     record.origin->file = file;
     record.origin->sha256 = hash;
     record.spec.labels.set("imported_from", record.origin->format);
     // However the file was saved.
-    record.spec.id = sha256(json::dump(parse_shallow(record.origin->text)));
+    record.spec.id = sha256(json::dump(json::parse_document(record.origin->text)));
     derive_metrics(record);
   }
-  return records;
+  return imported;
 }
 
 void derive_imported_metrics(RunRecord& record) {

@@ -4,10 +4,13 @@
 #include <filesystem>
 #include <set>
 #include <stdexcept>
+#include <utility>
 
+#include "agent/protocol/json_size.h"
 #include "agent/protocol/text.h"
 #include "analysis/imports/sources.h"
 #include "analysis/metrics.h"
+#include "analysis/utf8.h"
 
 namespace labbench {
 namespace {
@@ -52,9 +55,21 @@ std::string other_settings(const LlamaTest& test, const std::set<std::string>& v
   return text;
 }
 
+// A program's own lines may stand before, between and after the tests.
+bool is_unclosed_array(std::string_view text, const LlamaTest& last) {
+  const std::string_view before = text.substr(0, text.find('{'));
+  const std::string_view after = text.substr(text.rfind(last.text) + last.text.size());
+  const auto has_line = [](std::string_view part, std::string_view wanted) {
+    return std::ranges::any_of(split(part, '\n'),
+                               [&](std::string_view line) { return trimmed(line) == wanted; });
+  };
+  return (trimmed(before).ends_with('[') || has_line(before, "[")) && !has_line(after, "]");
+}
+
 }  // namespace
 
-std::vector<RunRecord> records_of_bench(const std::string& text) {
+Imported records_of_bench(const std::string& text) {
+  json::require_modest(text);
   const std::vector<LlamaTest> tests = parse_llama_bench(text);
   if (tests.empty())
     throw std::runtime_error("it holds no results; llama-bench writes them with -o json");
@@ -69,7 +84,7 @@ std::vector<RunRecord> records_of_bench(const std::string& text) {
     const Fields& fields = test.fields;
     const std::string cpu(trimmed(fields.has("cpu_info") ? fields.text("cpu_info") : ""));
     RunRecord& record = records.emplace_back(RunRecord{
-        .spec = {.device = cpu.empty() ? "unknown" : cpu.substr(0, 80),
+        .spec = {.device = cpu.empty() ? "unknown" : cut_to(cpu, 80),
                  .workload = std::string(kLlamaWorkload)},
         .environment = Environment{.cpu_model = cpu},
         .origin = Origin{
@@ -94,7 +109,7 @@ std::vector<RunRecord> records_of_bench(const std::string& text) {
     if (const std::string flags = other_settings(test, varying); !flags.empty())
       parameters.set("flags", flags);
   }
-  return records;
+  return {std::move(records), is_unclosed_array(text, tests.back())};
 }
 
 void derive_from_test(const LlamaTest& test, RunRecord& record) {

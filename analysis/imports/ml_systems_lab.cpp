@@ -6,6 +6,7 @@
 #include "agent/protocol/json.h"
 #include "agent/protocol/text.h"
 #include "analysis/imports/sources.h"
+#include "analysis/utf8.h"
 
 namespace labbench {
 namespace {
@@ -55,7 +56,7 @@ void read_lab_parameters(const Json& lab, RunSpec& spec) {
 }
 
 RunRecord record_of(const std::string& text) {
-  const Json lab = parse_shallow(text);
+  const Json lab = json::parse_document(text);
   for (const char* name : {"device", "backend", "workload"}) {
     if (!part(lab, name).is_object())
       throw std::runtime_error(
@@ -77,12 +78,12 @@ RunRecord record_of(const std::string& text) {
   const Json& shape = part(part(lab, "workload"), "input_shape");
   const Json& batch = part(part(lab, "workload"), "batch_size");
   if (lab.at("status") != "ok") {
-    record.fail({Reason::error, fmt::format("its status is {} {}", text_in(lab, "status"),
-                                            text_in(lab, "error"))});
+    record.fail({Reason::error, abridged(fmt::format("its status is {} {}", text_in(lab, "status"),
+                                                     text_in(lab, "error")))});
   } else if (shape.is_array() && !shape.empty() && batch.is_number() && shape[0].is_number() &&
              shape[0] != batch) {
     record.fail({Reason::error, fmt::format("it names batch {}, and its input was {}", batch.dump(),
-                                            shape.dump())});
+                                            abridged(shape.dump()))});
   }
   return record;
 }
@@ -90,22 +91,28 @@ RunRecord record_of(const std::string& text) {
 }  // namespace
 
 std::vector<RunRecord> records_of_lab(const std::string& text) {
-  if (Json::accept(text) || !Json::accept(text.substr(0, text.find('\n'))))
-    return {record_of(text)};
   std::vector<RunRecord> records;
-  for (const std::string_view line : split(text, '\n')) {
-    if (trimmed(line).empty()) continue;
+  const auto add = [&](const std::string& one) {
     try {
-      records.push_back(record_of(std::string(line)));
+      records.push_back(record_of(one));
     } catch (const std::exception& error) {
       throw std::runtime_error(fmt::format("record {}: {}", records.size() + 1, error.what()));
     }
+  };
+  if (!Json::accept(text) && Json::accept(text.substr(0, text.find('\n')))) {
+    for (const std::string_view line : split(text, '\n')) {
+      if (!trimmed(line).empty()) add(std::string(line));
+    }
+    return records;
   }
+  const Json document = json::parse_document(text);
+  if (!document.is_array()) return {record_of(text)};
+  for (const Json& item : document) add(json::dump(item));
   return records;
 }
 
 void derive_from_lab(RunRecord& record) {
-  const Json lab = parse_shallow(record.origin.value().text);
+  const Json lab = json::parse_document(record.origin.value().text);
   Fields& metrics = record.metrics;
   const auto take = [&](const Json& from, std::initializer_list<Renaming> names, double scale) {
     for (const auto& [theirs, ours] : names) {

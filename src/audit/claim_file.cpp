@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <boost/locale/encoding_utf.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +12,7 @@
 #include "analysis/roofline.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/identity.h"
+#include "analysis/utf8.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/sweep/sweep_file.h"
 #include "src/sweep/values.h"
@@ -21,6 +23,19 @@ namespace {
 namespace fs = std::filesystem;
 using yaml::Node;
 using Units = std::map<std::string, double>;
+
+// Drops whatever is not UTF-8.
+std::string utf8_in(const std::string& text) { return boost::locale::conv::utf_to_utf<char>(text); }
+
+// Much of the world writes a decimal comma.
+void refuse_ambiguous_comma(std::string_view key, const std::string& typed) {
+  std::string whole;
+  std::string rest;
+  if (!RE2::FullMatch(typed, R"(\s*([1-9]\d{0,2}),(\d{3}(?:[^\d,.][^,]{0,20})?))", &whole, &rest))
+    return;
+  throw InputError(fmt::format("{0} {1} is ambiguous; write {2}{3} or {2}.{3}", key,
+                               in_quotes(typed), whole, rest));
+}
 
 class ClaimReader {
  public:
@@ -44,8 +59,10 @@ class ClaimReader {
                                              const char* rule) const {
     return read(key, [&](std::string_view typed) {
       if (typed.ends_with("MJ")) throw InputError("write millijoules as mJ, and megajoules in kJ");
+      refuse_ambiguous_comma(key, std::string(typed));
       std::string text = squeezed(typed);
-      if (RE2::FullMatch(text, R"([1-9]\d{0,2}(,\d{3})+([^\d,][^,]*)?)")) std::erase(text, ',');
+      if (RE2::FullMatch(text, R"([1-9]\d{0,2}((,\d{3}){2,}([^\d,][^,]*)?|,\d{3}\.[^,]*))"))
+        std::erase(text, ',');
       return read_quantity(key, text, units, 1e-12, 1e18, rule);
     });
   }
@@ -56,7 +73,11 @@ class ClaimReader {
   }
 
   [[nodiscard]] std::optional<std::string> text(const char* key) const {
-    return read(key, [](std::string_view text) { return std::string(text.substr(0, 300)); });
+    return read(key, [&](std::string_view text) {
+      if (utf8_in(std::string(text)) != text)
+        throw InputError(fmt::format("{} is not UTF-8; save the file in that encoding", key));
+      return abridged(text);
+    });
   }
 
  private:
@@ -190,7 +211,7 @@ Claim read_claim_file(const fs::path& file) {
   if (!shape || !sparsity)
     root->refuse("a claim needs `shape` and `sparsity`, like 7168x2048 and 87%");
   const auto [rows, columns] = parse_pair(*shape, 'x').value();
-  Claim claim{.name = reader.text("name").value_or(file.stem()),
+  Claim claim{.name = reader.text("name").value_or(utf8_in(file.stem())),
               .source = reader.text("source"),
               .rows = static_cast<std::int64_t>(rows),
               .columns = static_cast<std::int64_t>(columns),

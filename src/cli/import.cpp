@@ -3,16 +3,19 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <system_error>
+#include <utility>
 
 #include "analysis/compare/sides.h"
 #include "analysis/imports/imports.h"
 #include "analysis/tables/cells.h"
+#include "analysis/utf8.h"
 #include "src/campaign/progress.h"
 #include "src/campaign/store.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
-#include "src/report/files.h"
 #include "src/sweep/values.h"
+#include "src/system/files.h"
 
 namespace labbench::cli {
 namespace {
@@ -27,7 +30,9 @@ std::map<fs::path, std::string> files_of(const std::vector<std::string>& argumen
   std::map<fs::path, std::string> files;
   for (const std::string& argument : arguments) {
     if (!fs::exists(argument)) throw InputError("there is no file or folder " + argument);
-    const fs::path path = fs::canonical(argument);
+    // A pipe has no canonical path. Reading it says what is wrong.
+    const bool is_special = fs::is_other(argument);
+    const fs::path path = is_special ? fs::path(argument) : fs::canonical(argument);
     if (!fs::is_directory(path)) {
       files[path] = path.filename();
       continue;
@@ -37,7 +42,8 @@ std::map<fs::path, std::string> files_of(const std::vector<std::string>& argumen
       const std::string kind = lower_case(file.extension().string());
       if (file.filename().string().starts_with('.') || file == output) {
         entry.disable_recursion_pending();
-      } else if ((kind == ".json" || kind == ".jsonl") && file.filename() != "index.jsonl") {
+      } else if ((kind == ".json" || kind == ".jsonl") && file.filename() != "index.jsonl" &&
+                 !fs::is_directory(file)) {
         files[file] = file.lexically_relative(path.parent_path());
       }
     }
@@ -46,19 +52,34 @@ std::map<fs::path, std::string> files_of(const std::vector<std::string>& argumen
   return files;
 }
 
+std::string read_text(const fs::path& file) {
+  std::error_code is_not_plain;
+  if (fs::file_size(file, is_not_plain) > kMostFileBytes && !is_not_plain)
+    throw InputError("cannot import " + file.string() + ": it is larger than 64 MiB");
+  try {
+    return read_whole(file);
+  } catch (const std::runtime_error& error) {
+    throw InputError(error.what());
+  }
+}
+
 std::vector<RunRecord> read_records(const fs::path& file, const std::string& name,
                                     const std::string& device) {
+  const std::string text = read_text(file);
   try {
-    if (fs::file_size(file) > kMostFileBytes) throw std::runtime_error("it is larger than 64 MiB");
-    std::vector<RunRecord> records = import_records(read_whole(file), name);
-    for (RunRecord& record : records) {
+    Imported imported = import_records(text, name);
+    for (RunRecord& record : imported.records) {
       record.spec.device =
           read_name("a device's name", device.empty() ? record.spec.device : device);
       record.spec.id = sha256(record.spec.device + record.spec.id).substr(0, 16);
     }
-    return records;
+    if (imported.is_cut_short) {
+      say(fmt::format("{} is cut short after {}; any later ones failed or were lost", file.string(),
+                      counted(imported.records.size(), "whole test")));
+    }
+    return std::move(imported.records);
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("cannot import {}: {}", file.string(), error.what()));
+    throw InputError(fmt::format("cannot import {}: {}", file.string(), abridged(error.what())));
   }
 }
 

@@ -44,7 +44,7 @@ TEST_F(Audit, AnUnstatedBatchIsAssumedAloudAndEnergyCanRestateTime) {
 TEST_F(Audit, PeaksGiveCeilingsAndFiguresAreReadAsPrinted) {
   folder.write("c.yaml",
                "\xEF\xBB\xBFshape: 1000 × 1000\r\nbatch: 100\r\nsparsity: 50 %\r\ntime: 500 "
-               "µs\r\nbaseline_time: 1,000 MS\r\n"
+               "µs\r\nbaseline_time: 1,000.0 MS\r\n"
                "speedup: 10×\r\nformat: FP8\r\nbaseline_format: fp32\r\npeak_gflops: "
                "100\r\npeak_gbps: 50\r\n");
   auto rows = audit("c.yaml");
@@ -63,6 +63,17 @@ TEST_F(Audit, PeaksGiveCeilingsAndFiguresAreReadAsPrinted) {
     EXPECT_EQ(finished.status, 2) << bad;
     EXPECT_TRUE(finished.err.starts_with("c.yaml:1:")) << finished.err;
   }
+}
+
+TEST_F(Audit, TextThatCanBeReadInTwoWaysIsRefused) {
+  const auto with = [&](const std::string& lines) {
+    folder.write("c.yaml", "shape: 8x8\nsparsity: 0\n" + lines);
+    return sh("labbench audit c.yaml");
+  };
+  EXPECT_TRUE(contains(with("time: 6,360 ms").err, "ambiguous; write 6360 ms or 6.360 ms"));
+  EXPECT_TRUE(contains(with("tokens_per_s: 1,200").err, "write 1200 or 1.200"));
+  EXPECT_EQ(with("tokens_per_s: 1,200,000").status, 0);
+  EXPECT_TRUE(contains(with("time: 1 s\nsource: caf\xE9 noir").err, "UTF-8"));
 }
 
 TEST_F(Audit, NothingIsInventedFromFiguresThatDoNotFixIt) {

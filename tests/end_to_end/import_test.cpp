@@ -21,7 +21,8 @@ TEST_F(Import, TheFitIsThroughTheOriginOverEachModelsFastestRun) {
   folder.write("a.json", "[" + test_of("a", 100'000'000, 1, "200000000") + ",\n" +
                              test_of("a", 100'000'000, 2, "100000000") + ",\n" +
                              test_of("b", 200'000'000, 2, "250000000") + ",\n");
-  output_of("labbench import a.json --device desk --output out");
+  EXPECT_TRUE(contains(sh("labbench import a.json --device desk --output out").err,
+                       "a.json is cut short after 3 whole tests"));
   const Fields fit = rows_of("labbench report out --table decode").at(0);
   EXPECT_NEAR(fit.number("bandwidth_gbps"), 9.6, 1e-9);
   EXPECT_NEAR(fit.number("bandwidth_hi_gbps"), 9.6 + 12.7062 * 0.8, 1e-3);
@@ -90,10 +91,77 @@ TEST_F(Import, LabRecordsCanBeOneALine) {
                        "record 2: it is not a whole record"));
 }
 
+TEST_F(Import, LabRecordsCanBeAnArrayAndTheirErrorsAreShort) {
+  const auto record_with = [](const std::string& backend, const std::string& model) {
+    return R"({"lab_version": "0.1.0", "status": "ok", "device": {"device_id": "pi"}, )"
+           R"("backend": {"name": ")" +
+           backend + R"("}, "workload": {"model": ")" + model + "\"}}";
+  };
+  folder.write("a.json", "[" + record_with("onnxruntime", "a") + ",\n" +
+                             record_with("onnxruntime", "b") + "]");
+  EXPECT_TRUE(contains(sh("labbench import a.json --output out").err, "2 records imported"));
+  folder.write("b.json", record_with("onnxruntime", "b"));
+  EXPECT_TRUE(contains(sh("labbench import b.json --output out").err, "1 there already"));
+  const std::string endless(1'000'000, 'x');
+  for (const std::string& text : {record_with(endless, "c"), R"({"samples_ns": ")" + endless}) {
+    folder.write("c.json", text);
+    const Finished refused = sh("labbench import c.json --output out");
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_LT(refused.err.size(), 1000);
+  }
+}
+
+TEST_F(Import, OnlyPlainFilesAreRead) {
+  folder.write("in/sub.json/a.json", "[" + test_of("a", 1000, 1, "100") + "]");
+  EXPECT_EQ(sh("labbench import in --output out").err, "1 record imported into out\n");
+  for (const char* command : {"mkfifo pipe.json && labbench import pipe.json",
+                              "labbench import /dev/zero", "echo | labbench import /dev/stdin"}) {
+    const Finished refused = sh(command);
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_TRUE(contains(refused.err, "it is not a plain file"));
+  }
+}
+
+TEST_F(Import, ALongNameOfACpuIsCutBetweenCharacters) {
+  const std::string start(79, 'c');
+  folder.write("a.json",
+               test_of("a", 1000, 1, R"(100], "cpu_info": ")" + start + R"(®", "other": [)"));
+  output_of("labbench import a.json --output out");
+  EXPECT_EQ(exported().at("llama.cpp").text("device"), start);
+}
+
+TEST_F(Import, AnOverflowedDeviationDoesNotWidenTheInterval) {
+  std::string test =
+      test_of("a", 1000, 1, "2000000000, 2100000000, 2200000000, 2300000000, 2400000000");
+  const std::string deviation = R"("stddev_ns": 0)";
+  folder.write("a.json", test.replace(test.find(deviation), deviation.size(),
+                                      R"("avg_ns": 2200000000, "stddev_ns": 3735053853)"));
+  output_of("labbench import a.json --output out");
+  const Fields row = exported().at("llama.cpp");
+  // The samples' logarithms have a deviation of 0.07208, and Student's t is 2.7764.
+  const double spread = std::exp(2.7764 * 0.07208 / std::sqrt(5));
+  EXPECT_NEAR(row.number("time_s"), 2.19544, 1e-4);
+  EXPECT_NEAR(row.number("time_hi_s") / row.number("time_s"), spread, 1e-4);
+  EXPECT_NEAR(row.number("decode_tps") / row.number("decode_lo_tps"), spread, 1e-4);
+}
+
+TEST_F(Import, AFitThatMeansNothingSaysSoWhereverItIsShown) {
+  folder.write("a.jsonl", test_of("small", 100'000'000, 1, "250000000") + "\n" +
+                              test_of("middle", 150'000'000, 1, "110000000") + "\n" +
+                              test_of("large", 270'000'000, 1, "350000000"));
+  output_of(
+      "labbench import a.jsonl --device desk --output out && labbench plot out --plot decode");
+  for (const char* command :
+       {"labbench report out --table decode",
+        "labbench report out --macros --metric bandwidth_gbps", "cat figures/decode.svg"})
+    EXPECT_TRUE(contains(output_of(command), "the fit means nothing"));
+  EXPECT_TRUE(contains(output_of("cat figures/decode.svg"), ">middle<"));
+}
+
 TEST_F(Import, NestingThatWouldUseUpTheStackIsRefused) {
   const std::string nest = std::string(500'000, '[') + std::string(500'000, ']');
   folder.write("a.json", test_of("a", 1000, 1, R"(100], "other": [)" + nest));
-  EXPECT_TRUE(contains(sh("labbench import a.json --output out").err, "nested too deeply"));
+  EXPECT_TRUE(contains(sh("labbench import a.json --output out").err, "nested over 100 deep"));
 }
 
 TEST_F(Import, EveryRecordedVersionOfLlamaBenchIsRead) {
