@@ -84,6 +84,7 @@ class Comparer {
       const Match* yardstick = yardsticks[match.after] = yardstick_for(match);
       if (yardstick != nullptr) used.insert(yardstick->after);
     }
+    add_idle_yardsticks(used);
     std::vector<Comparison> comparisons;
     std::size_t new_runs = 0;
     for (const Side& side : after_) {
@@ -122,6 +123,39 @@ class Comparer {
       matches_[side.spec().id] = {found.mapped(), &side};
       matched_.insert(found.mapped());
     }
+  }
+
+  // The unchanged baseline of a run that failed or is gone is still a yardstick, and no suspect.
+  void add_idle_yardsticks(std::set<const Side*>& used) const {
+    std::set<std::string> idle;
+    for (const Side& side : before_) {
+      const RunRecord& record = *side.first().record;
+      if (record.status != Status::ok || !matched_.contains(&side))
+        idle.insert(record.baselines.begin(), record.baselines.end());
+    }
+    for (const auto& [id, match] : matches_) {
+      if (match.after->first().record->status == Status::ok) continue;
+      for (const Side* side : {match.before, match.after})
+        idle.insert(side->first().record->baselines.begin(), side->first().record->baselines.end());
+    }
+    for (const auto& [id, match] : matches_) {
+      if ((idle.contains(id) || idle.contains(match.before->spec().id)) && match.is_unchanged())
+        used.insert(match.after);
+    }
+  }
+
+  // What would give it a yardstick, if anything.
+  [[nodiscard]] std::string_view remedy_for(const Match& match) const {
+    if (!match.after->spec().parameters.has("kernel")) return "";
+    for (const std::string& id : match.after->first().record->baselines) {
+      const auto other = matches_.find(id);
+      if (other == matches_.end()) continue;
+      if (other->second.before->first().record->status != Status::ok ||
+          other->second.after->first().record->status != Status::ok)
+        return "its baseline must be `ok` in both; mend that, or ";
+    }
+    return match.is_unchanged() ? "its code is the same in both, so to compare the machines "
+                                : "add a baseline kernel that does not change, or ";
   }
 
   // An unchanged run that took turns with it both times: its baseline, or if it has changed itself,
@@ -206,8 +240,7 @@ class Comparer {
       comparison.warn(fmt::format(
           "how far the machine differed between the campaigns cannot be known; {}set `repeats: 5` "
           "in both",
-          run.spec.parameters.has("kernel") ? "add a baseline kernel that does not change, or "
-                                            : ""));
+          remedy_for(match)));
     }
     return comparison;
   }

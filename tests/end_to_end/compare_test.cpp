@@ -126,6 +126,19 @@ TEST_F(Compare, AnUnchangedBaselineCancelsTheMachinesDriftBetweenCampaigns) {
   }
 }
 
+TEST_F(Compare, TheUnchangedBaselineOfAFailedCandidateIsNotBlamed) {
+  for (const char* campaign : {"good", "broken", "gone"}) store(campaign, {"dense", 1});
+  store("good", {.kernel = "mine", .time_s = 0.5, .build = "1"});
+  store("broken", {.kernel = "mine", .time_s = 0, .build = "2"});
+  for (const std::string pair : {"good broken", "broken good", "good gone"}) {
+    const std::string reasons = objection(pair);
+    EXPECT_TRUE(contains(reasons, "mine: "));
+    EXPECT_FALSE(contains(reasons, "dense")) << pair;
+    EXPECT_FALSE(contains(output_of("labbench compare " + pair), "add a baseline")) << pair;
+  }
+  EXPECT_TRUE(contains(output_of("labbench compare gone good"), "its code is the same in both"));
+}
+
 TEST_F(Compare, WithNoBaselineRepeatsGiveTheNoiseBetweenCampaigns) {
   for (std::int64_t repeat = 1; repeat <= 4; ++repeat) {
     const double drift = 1 + 0.01 * static_cast<double>(repeat);
