@@ -1,5 +1,7 @@
 #include "analysis/decode_fit.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -59,6 +61,20 @@ void choose_points(DecodeFit& fit, const std::vector<const RunRecord*>& records,
 }
 
 }  // namespace
+
+std::optional<std::string> DecodeFit::doubt() const {
+  constexpr double kLeastR2 = 0.5;
+  if (!bytes_per_s.half_width) return "an interval needs models of two sizes";
+  if (r2.value_or(0) < kLeastR2) {
+    return fmt::format(
+        "the fit means nothing{}: the rate does not follow the model's size, so memory may not be "
+        "what binds it",
+        r2 ? fmt::format(" (R² {:.2f})", *r2) : "");
+  }
+  if (*bytes_per_s.half_width >= bytes_per_s.value)
+    return "the fit means little, as its interval reaches zero; add models of other sizes";
+  return std::nullopt;
+}
 
 std::vector<DecodeFit> decode_fits(std::span<const Entry> entries, bool over_all_runs) {
   const auto is_served = [](const RunRecord& it) {

@@ -19,6 +19,8 @@ struct DecodeFit {
   };
 
   [[nodiscard]] double fitted(const Point& point) const { return bytes_per_s.value / point.bytes; }
+  // Why the bandwidth is not to be quoted, if the points do not bear it out.
+  [[nodiscard]] std::optional<std::string> doubt() const;
 
   std::string device;
   std::string runtime;  // empty if it is not known

@@ -22,6 +22,7 @@ struct Figure {
     std::string run;
     bool is_flagged = false;
     bool follows_gap = false;
+    std::string label;  // shown beside it, if there is room
   };
   enum class Style : std::uint8_t { points, joined, guide, trace };
   struct Series {
@@ -29,6 +30,9 @@ struct Figure {
     Style style = Style::points;
     std::vector<Point> points;
     bool on_right_axis = false;
+    // The two parts of its name, where the series differ in their kernel.
+    std::string kernel;
+    std::string variant;
   };
   struct Axis {
     std::string label;
@@ -41,6 +45,8 @@ struct Figure {
   Axis right;
   std::vector<Series> series;  // none if the runs have nothing for it
   std::size_t failed = 0;      // runs that it cannot show
+  std::vector<std::string> notes;
+  std::vector<std::string> kernels;  // of all the runs, so that each has one colour in every figure
 };
 
 // The figures that can be asked for. `over_all_runs` is as for decode_fits.

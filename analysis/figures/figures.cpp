@@ -15,6 +15,7 @@
 #include "analysis/gemm_metrics.h"
 #include "analysis/roofline.h"
 #include "analysis/tables/cells.h"
+#include "analysis/tables/identity.h"
 #include "analysis/tables/run_rows.h"
 
 namespace labbench {
@@ -26,6 +27,9 @@ using Range = Figure::Range;
 using Style = Figure::Style;
 
 const Names kProblem{"weights", "layer", "shape", "batch", "sparsity", "pattern", "repeat"};
+
+// More points than this are not named one by one.
+constexpr std::size_t kFewPoints = 10;
 
 Range range_of(const Fields& fields, const std::string& metric, double scale = 1) {
   const EstimateFields names = EstimateFields::of(metric);
@@ -48,19 +52,30 @@ void add_series(Figure& figure, const Table& table, const std::string& needed, c
   if (std::ranges::count(names, "layer") > 0 && is_determined(rows, "shape", Names{"layer"}))
     std::erase(names, "shape");
   if (!is_determined(rows, "baseline", Names{"id"})) names.emplace_back("baseline");
+  Names others = names;
+  const bool has_kernels = std::erase(others, "kernel") > 0;
   std::map<std::string, std::size_t> places;
   for (const Row& row : rows) {
     const auto [place, is_new] =
         places.try_emplace(key_of(row.fields, names), figure.series.size());
-    if (is_new)
+    if (is_new) {
       figure.series.push_back(
-          {title_of(row.fields, names.empty() ? Names{"kernel", "model"} : names), style});
+          {.name = title_of(row.fields, names.empty() ? Names{"kernel", "model"} : names),
+           .style = style,
+           .kernel = has_kernels ? text_of(row.fields, "kernel") : "",
+           .variant = title_of(row.fields, others)});
+    }
     Point& point = figure.series[place->second].points.emplace_back(point_of(row.fields));
     point.run = row.fields.text("id");
     point.is_flagged = !row.warnings.empty();
   }
-  for (Figure::Series& series : figure.series)
+  for (Figure::Series& series : figure.series) {
     std::ranges::stable_sort(series.points, {}, [](const Point& point) { return point.x.value; });
+    if (rows.size() > kFewPoints) continue;
+    for (Point& point :
+         std::span(series.points).last(style == Style::joined ? 1 : series.points.size()))
+      point.label = series.kernel;
+  }
   figure.caption = table.caption;
 }
 
@@ -82,7 +97,9 @@ Figure roofline_figure(std::span<const Entry> entries) {
   Figure figure{.x = {"intensity (FLOP/byte)", true}, .y = {"GFLOP/s", true}};
   const std::vector<Entry> products =
       entries_where(entries, [](const RunRecord& it) { return is_gemm(it.spec); });
-  add_series(figure, metrics_table(products, "Roofline"), "gflops", kProblem, Style::points,
+  Names along = kProblem;
+  if (products.size() <= kFewPoints) std::erase(along, "batch");
+  add_series(figure, metrics_table(products, "Roofline"), "gflops", along, Style::points,
              [](const Fields& row) {
                return Point{{row.number("intensity_flop_per_byte")}, range_of(row, "gflops")};
              });
@@ -102,8 +119,9 @@ Figure roofline_figure(std::span<const Entry> entries) {
       if (!matters || !drawn.insert(roof.heat + level.level + format).second) continue;
       const double ridge = peak / level.gbps;
       add_guide(figure,
-                fmt::format("{} roof of {}{}", roof_title(level.level), roof_owner(record),
-                            format == "fp32" ? "" : ", " + format),
+                fmt::format("{} roof of {}{}: {} GB/s, {} GFLOP/s", roof_title(level.level),
+                            roof_owner(record), format == "fp32" ? "" : ", " + format,
+                            significant(level.gbps), significant(peak)),
                 {std::min(least, ridge) / 2, ridge, std::max(most, ridge) * 2},
                 [&](double x) { return std::min(peak, x * level.gbps); });
     }
@@ -133,7 +151,8 @@ Figure speedup_figure(std::span<const Entry> entries) {
   std::vector<double> xs;
   for (int step = 0; step <= 50; ++step)
     xs.push_back(std::lerp(least == most ? 0 : least, most, step / 50.0));
-  add_guide(figure, "ceiling over a dense kernel", xs, [](double x) { return 100 / (100 - x); });
+  add_guide(figure, "the most that skipping zeros can give", xs,
+            [](double x) { return 100 / (100 - x); });
   return figure;
 }
 
@@ -156,16 +175,21 @@ Figure scaling_figure(std::span<const Entry> entries) {
 Figure decode_figure(std::span<const DecodeFit> fits) {
   Figure figure{
       "Decode rate against the model's size", {"model (MB)", true}, {"tokens a second", true}};
+  std::size_t points = 0;
+  for (const DecodeFit& fit : fits) points += fit.points.size();
   for (const DecodeFit& fit : fits) {
     std::string name = fit.device;
     if (std::ranges::count(fits, fit.device, &DecodeFit::device) > 1) name += ", " + fit.runtime;
     Figure::Series& series = figure.series.emplace_back(
         Figure::Series{fmt::format("{}, {} bytes", name, fit.bytes_counted)});
     for (const DecodeFit::Point& point : fit.points)
-      series.points.push_back({{point.bytes / 1e6},
-                               range_of(point.record->metrics, "decode_tps"),
-                               point.record->spec.id,
-                               !point.record->warnings.empty()});
+      series.points.push_back(
+          {.x = {point.bytes / 1e6},
+           .y = range_of(point.record->metrics, "decode_tps"),
+           .run = point.record->spec.id,
+           .is_flagged = !point.record->warnings.empty(),
+           .label = points > kFewPoints ? "" : point.record->spec.parameters.text("model")});
+    if (const auto doubt = fit.doubt()) figure.notes.push_back(name + ": " + *doubt);
     const std::vector<double> xs{fit.points.front().bytes / 1.1e6,
                                  fit.points.back().bytes * 1.1e-6};
     for (const auto& [kind, gbps] :
@@ -229,8 +253,15 @@ Figure named_figure(std::string_view name, std::span<const Entry> entries, bool 
   const auto* figure = std::ranges::find(kFigures, name, &NamedFigure::name);
   if (figure == kFigures.end())
     throw std::invalid_argument("there is no figure " + std::string(name));
-  return figure->of_entries != nullptr ? figure->of_entries(entries)
-                                       : figure->of_fits(decode_fits(entries, over_all_runs));
+  Figure made = figure->of_entries != nullptr
+                    ? figure->of_entries(entries)
+                    : figure->of_fits(decode_fits(entries, over_all_runs));
+  for (const Entry& entry : entries) {
+    const std::string kernel = text_of(entry.record->spec.parameters, "kernel");
+    if (!kernel.empty() && std::ranges::count(made.kernels, kernel) == 0)
+      made.kernels.push_back(kernel);
+  }
+  return made;
 }
 
 }  // namespace labbench

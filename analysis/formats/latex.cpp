@@ -18,7 +18,8 @@ using Panel = std::vector<std::size_t>;
 constexpr std::size_t kLinesAFloat = 46;
 
 constexpr std::string_view kSetUp =
-    R"(\sisetup{mode=text,reset-text-series=false,group-digits=none}\setlength{\tabcolsep}{3pt})"
+    R"(\sisetup{mode=text,reset-text-series=false,group-digits=none,table-align-text-after=false})"
+    R"(\setlength{\tabcolsep}{3pt})"
     "\n";
 // In the largest size that fits. The panels were cut for the second.
 constexpr std::string_view kFitToLine = R"(\sbox0{\footnotesize\labbenchrows}

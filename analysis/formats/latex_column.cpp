@@ -96,9 +96,10 @@ ColumnLayout set_latex_column(Grid& grid, std::size_t column) {
   if (wraps)
     layout.type = fmt::format(">{{\\raggedright\\arraybackslash}}p{{{}em}}", kLongestText / 2);
   if (whole > 0) {
+    // A wide letter leaves room for any, even in bold.
     layout.type =
         fmt::format("S[table-format={}{}.{}{}]", has_sign ? "-" : "", whole, decimals,
-                    letters == 0 ? "" : "{\\textsuperscript{" + std::string(letters, 'a') + "}}");
+                    letters == 0 ? "" : "{\\textsuperscript{" + std::string(letters, 'w') + "}}");
   }
   return layout;
 }

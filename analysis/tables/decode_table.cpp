@@ -49,8 +49,7 @@ void add_fit(Table& table, const DecodeFit& fit) {
   }
   row.fields.set("runs", fmt::format("{}", fmt::join(ids, " ")));
   row.fields.set("residuals_tps", fmt::format("{}", fmt::join(residuals, " ")));
-  if (!fit.bytes_per_s.half_width)
-    row.warnings.emplace_back("an interval needs models of two sizes");
+  if (const auto doubt = fit.doubt()) row.warnings.push_back(*doubt);
   if (fit.left_out > 0)
     row.warnings.push_back(counted(fit.left_out, "run") +
                            " left out, for a failure or for want of the model's size");

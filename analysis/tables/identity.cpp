@@ -96,6 +96,20 @@ std::vector<std::string> varying_fields(std::span<const Row> rows) {
   return varying;
 }
 
+std::vector<std::string> telling_fields(std::span<const Row> rows) {
+  std::vector<std::string> varying = varying_fields(rows);
+  std::vector<std::string> telling;
+  std::ranges::copy_if(varying, std::back_inserter(telling), [](const std::string& name) {
+    return name == "device" || name == "argv" || name == "model" || name == "kernel";
+  });
+  for (const std::string& name : varying) {
+    if (!is_determined(rows, name, telling)) telling.push_back(name);
+  }
+  std::erase_if(varying,
+                [&](const std::string& name) { return std::ranges::count(telling, name) == 0; });
+  return varying;
+}
+
 std::string title_of(const Fields& fields, std::span<const std::string> names) {
   std::vector<std::string> parts;
   for (const std::string& name : names) {

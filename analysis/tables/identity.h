@@ -28,6 +28,8 @@ bool is_determined(std::span<const Row> rows, const std::string& name,
 std::vector<std::string> hidden_differences(std::span<const Row> rows);
 // The identity fields that vary among such rows, and then those.
 std::vector<std::string> varying_fields(std::span<const Row> rows);
+// Of those, the ones that name a run, and each other one that they do not settle.
+std::vector<std::string> telling_fields(std::span<const Row> rows);
 
 Column identity_column(const std::string& name, bool numeric);
 

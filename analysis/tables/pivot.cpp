@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "analysis/compare/series.h"
@@ -19,6 +21,39 @@ using Names = std::vector<std::string>;
 Names joined(Names first, const Names& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+// As it would stand within a sentence. A program's own metric keeps its name.
+std::string words_for(const std::string& metric) {
+  static const std::map<std::string, std::string> kWords{
+      {"time_s", "time"},
+      {"prepare_s", "time to prepare"},
+      {"load_s", "time to load"},
+      {"first_call_s", "time of the first call"},
+      {"cpu_s", "CPU time"},
+      {"ttft_s", "time to the first token"},
+      {"itl_s", "time between tokens"},
+      {"speedup", "speed-up"},
+      {"gflops", "GFLOP/s"},
+      {"useful_gflops", "useful GFLOP/s"},
+      {"gbps", "GB/s"},
+      {"roof_fraction", "share of the roof"},
+      {"decode_tps", "decoded tokens a second"},
+      {"prefill_tps", "prompt tokens a second"},
+      {"energy_j", "energy"},
+      {"power_w", "power in watts"},
+      {"peak_memory_bytes", "peak memory in bytes"}};
+  const auto found = kWords.find(metric);
+  return found == kWords.end() ? metric : found->second;
+}
+
+// "Time by batch, sparsity and kernel"
+std::string title_for(const std::string& metric, const Names& keys) {
+  std::string title = words_for(metric);
+  if (title != metric) title[0] = static_cast<char>(std::toupper(title[0]));
+  for (const std::string& key : keys)
+    title += (&key == keys.data() ? " by " : &key == &keys.back() ? " and " : ", ") + key;
+  return title;
 }
 
 bool has_collision(const Table& runs, const Names& names) {
@@ -83,10 +118,10 @@ Table pivot(const Table& runs, Names rows, Names columns, const std::string& met
   complete(runs, rows, columns);
   const Unit unit = unit_of_metric(runs, metric);
   const std::size_t constants = runs.caption.find(": ");
-  Table table{
-      .of_records = false,
-      .caption = metric + (constants == std::string::npos ? "" : runs.caption.substr(constants)),
-      .notes = runs.notes};
+  Table table{.of_records = false,
+              .caption = title_for(metric, joined(rows, columns)) +
+                         (constants == std::string::npos ? "" : runs.caption.substr(constants)),
+              .notes = runs.notes};
   std::map<std::string, std::size_t> places;
   std::vector<std::pair<std::string, std::string>> headers;  // and the names of their fields
   for (const Row& run : runs.rows) {
@@ -100,7 +135,7 @@ Table pivot(const Table& runs, Names rows, Names columns, const std::string& met
     for (const std::string& name : columns) title += " " + name + "=" + text_of(run.fields, name);
     if (std::ranges::count(headers, title, &decltype(headers)::value_type::second) == 0) {
       const std::string header = title_of(run.fields, columns);
-      headers.emplace_back(columns.empty()                    ? metric
+      headers.emplace_back(columns.empty()                    ? words_for(metric)
                            : header.empty() && has_one_header ? "no " + columns.front()
                                                               : header,
                            title);

@@ -80,6 +80,29 @@ std::optional<std::string> library_note(const RunRecord& record) {
   return std::nullopt;
 }
 
+// By device, and then by the environment's id.
+using Machines = std::map<std::string, std::map<std::string, const Environment*>>;
+
+// Devices that are alike share a note.
+std::vector<std::string> machine_notes(const Machines& machines) {
+  std::vector<std::string> notes;
+  std::map<std::string, std::vector<std::string>> alike;
+  for (const auto& [device, environments] : machines) {
+    for (const auto& [id, it] : environments) {
+      if (environments.size() == 1) {
+        alike[listed({it->cpu_model, it->isa, it->os})].push_back(device);
+        continue;
+      }
+      notes.push_back(fmt::format("{} in environment {}: {}, {}, CPUs {}, {}, {}, agent {:.8}",
+                                  device, id, it->node.value_or(it->hostname), it->cpu_model,
+                                  it->cpus, it->os, it->os_kernel, it->agent_sha256));
+    }
+  }
+  for (const auto& [machine, devices] : alike) notes.push_back(listed(devices) + ": " + machine);
+  std::ranges::sort(notes);
+  return notes;
+}
+
 // Each is some work over the time, and so has the time's spread.
 void add_rate_intervals(Fields& row) {
   if (!row.has("time_hi_s")) return;
@@ -113,7 +136,7 @@ Row row_of(const RunRecord& record, std::initializer_list<std::string_view> metr
 
 void describe_runs(Table& table, std::span<const RunRecord* const> records) {
   std::vector<const RunSpec*> specs;
-  std::map<std::string, std::map<std::string, const Environment*>> machines;
+  Machines machines;
   std::set<std::string> libraries;
   for (std::size_t at = 0; at < records.size(); ++at) {
     const RunRecord& record = *records[at];
@@ -123,17 +146,7 @@ void describe_runs(Table& table, std::span<const RunRecord* const> records) {
                                          &record.environment.value());
     if (const auto note = library_note(record)) libraries.insert(*note);
   }
-  std::vector<std::string> notes;
-  for (const auto& [device, environments] : machines) {
-    for (const auto& [id, it] : environments) {
-      notes.push_back(
-          environments.size() == 1
-              ? fmt::format("{}: {}", device, listed({it->cpu_model, it->isa, it->os}))
-              : fmt::format("{} in environment {}: {}, {}, CPUs {}, {}, {}, agent {:.8}", device,
-                            id, it->node.value_or(it->hostname), it->cpu_model, it->cpus, it->os,
-                            it->os_kernel, it->agent_sha256));
-    }
-  }
+  std::vector<std::string> notes = machine_notes(machines);
   notes.insert(notes.end(), libraries.begin(), libraries.end());
   table.notes.insert(table.notes.begin(), notes.begin(), notes.end());
   for (const std::string& name : hidden_differences(table.rows))

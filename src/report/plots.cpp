@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "src/report/files.h"
+#include "src/system/files.h"
 #include "src/transport/subprocess.h"
 
 namespace labbench {

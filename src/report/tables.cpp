@@ -9,7 +9,9 @@
 #include <set>
 
 #include "agent/protocol/text.h"
+#include "analysis/command_metrics.h"
 #include "analysis/tables/cells.h"
+#include "analysis/tables/identity.h"
 #include "analysis/tables/pivot.h"
 #include "analysis/tables/run_rows.h"
 
@@ -94,13 +96,13 @@ Table source_of(const ReportItem& item, std::span<const Entry> entries) {
   return metrics_table(entries_where(entries, belongs), "Runs");
 }
 
-std::string metric_of(const ReportItem& item, const Table& source) {
+std::string metric_of(const ReportItem& item, const std::set<std::string>& names) {
   const bool has_ratio = item.table == "speedup" || item.table == "scaling";
   return known_field("metric",
                      !item.metric.empty() ? item.metric
                      : has_ratio          ? "speedup"
                                           : "time_s",
-                     fields_in(source));
+                     names);
 }
 
 Table own_table(const ReportItem& item, std::span<const Entry> entries) {
@@ -120,7 +122,74 @@ Table own_table(const ReportItem& item, std::span<const Entry> entries) {
     return fields;
   };
   const Names rows = read("rows", item.rows);
-  return pivot(source, rows, read("columns", item.columns), metric_of(item, source));
+  return pivot(source, rows, read("columns", item.columns), metric_of(item, names));
+}
+
+// What all rows share follows the table's own title. Under a user's caption it becomes a note.
+void set_caption(Table& table, const std::string& caption) {
+  if (const std::size_t colon = table.caption.find(": "); colon != std::string::npos)
+    table.notes.insert(table.notes.begin(), "throughout" + table.caption.substr(colon));
+  table.caption = caption;
+}
+
+std::string kind_of(const RunSpec& spec) {
+  return spec.workload + " " + text_of(spec.parameters, "mode");
+}
+
+// The runs that have the metric, or might have had it. One that failed or is missing counts unless
+// its program, or the sound runs of its kind, show that it could not have.
+std::set<std::string> runs_meant_by(const std::string& metric, std::span<const Entry> entries) {
+  const auto accounts_for_it = [&](const RunRecord& it) {
+    return it.metrics.has(metric) || it.absent.has(metric);
+  };
+  std::map<std::string, bool> kinds;
+  for (const Entry& entry : entries) {
+    if (entry.record->status == Status::ok)
+      kinds[kind_of(entry.record->spec)] |= accounts_for_it(*entry.record);
+  }
+  const auto is_meant = [&](const RunRecord& it) {
+    if (it.status == Status::ok) return accounts_for_it(it);
+    if (is_reserved_name(metric)) return true;
+    if (it.spec.command) {
+      return std::ranges::any_of(it.spec.command->metrics, [&](const MetricRule& rule) {
+        return metric == rule.name || metric == rule.name + "_lo" || metric == rule.name + "_hi";
+      });
+    }
+    // Programs differ, and the stand-in for a missing one does not say what it would report.
+    const auto kind = kinds.find(kind_of(it.spec));
+    return kind == kinds.end() || kind->second || it.spec.workload == "command";
+  };
+  std::set<std::string> ids;
+  for (const Entry& entry : entries) {
+    if (is_meant(*entry.record)) ids.insert(entry.record->spec.id);
+  }
+  return ids;
+}
+
+// Leaves the rows that a macro of the item's metric could stand for, and returns that metric.
+std::string narrow(Table& source, const ReportItem& item, std::span<const Entry> entries) {
+  std::set<std::string> names = fields_in(source);
+  for (const Entry& entry : entries) {
+    if (!entry.record->spec.command) continue;
+    for (const MetricRule& rule : entry.record->spec.command->metrics) names.insert(rule.name);
+  }
+  const std::string metric = metric_of(item, names);
+  // What a table works out itself, such as a speed-up, any of its rows could have had.
+  const bool is_of_records = std::ranges::any_of(entries, [&](const Entry& entry) {
+    return entry.record->metrics.has(metric) || entry.record->absent.has(metric);
+  });
+  if (!source.of_records || (!is_of_records && any_row_has(source, metric))) return metric;
+  const std::set<std::string> meant = runs_meant_by(metric, entries);
+  std::erase_if(source.rows, [&](const Row& row) {
+    return !row.fields.has(metric) && !meant.contains(row.fields.text("id"));
+  });
+  return metric;
+}
+
+[[noreturn]] void refuse_for_want_of_figure(const Table& source) {
+  const Names remarks = source.rows.empty() ? Names() : remarks_on(source.rows.front());
+  throw InputError(remarks.empty() ? "no run has that figure"
+                                   : "its run has no figure: " + remarks.back());
 }
 
 }  // namespace
@@ -138,7 +207,7 @@ std::vector<Table> make_tables(const ReportItem& item, std::span<const Entry> en
   for (Table& table : tables) {
     table.form =
         static_cast<Table::Form>(std::ranges::find(form_names(), item.form) - form_names().begin());
-    if (!item.caption.empty()) table.caption.replace(0, table.caption.find(": "), item.caption);
+    if (!item.caption.empty()) set_caption(table, item.caption);
   }
   tables.front().label = read_identifier("the label", item.label);
   return tables;
@@ -146,18 +215,19 @@ std::vector<Table> make_tables(const ReportItem& item, std::span<const Entry> en
 
 std::vector<Macro> make_macros(const ReportItem& item, std::span<const Entry> entries) {
   Table source = source_of(item, entries);
-  const Names varying = source.of_records ? varying_fields(source.rows) : Names{"device"};
+  const auto has_failed = [](const Row& row) { return row.fields.has("detail"); };
+  if (std::ranges::all_of(source.rows, has_failed)) refuse_for_want_of_figure(source);
+  const std::string metric = narrow(source, item, entries);
+  if (!any_row_has(source, metric)) refuse_for_want_of_figure(source);
+  const Names varying = source.of_records ? telling_fields(source.rows) : Names{"device"};
   if (!item.name.empty() && source.rows.size() != 1) {
-    throw InputError(
-        source.rows.empty()
-            ? "no run has that figure"
-            : fmt::format("it matches {}; choose one by {} in `where`",
-                          counted(source.rows.size(), "row"),
-                          fmt::join(varying.empty() ? Names{"campaign or id"} : varying, ", ")));
+    const auto lacking =
+        std::ranges::count_if(source.rows, [&](const Row& row) { return !row.fields.has(metric); });
+    throw InputError(fmt::format(
+        "it matches {}{}; choose one by {} in `where`", counted(source.rows.size(), "row"),
+        lacking == 0 ? "" : fmt::format(", of which {} failed to give it", lacking),
+        fmt::join(varying.empty() ? Names{"campaign or id"} : varying, ", ")));
   }
-  if (!item.name.empty() && source.rows.front().fields.has("detail"))
-    throw InputError("its run has no figure: " + remarks_on(source.rows.front()).back());
-  const std::string metric = metric_of(item, source);
   std::vector<Macro> macros;
   std::set<std::string> taken;
   for (Row& row : source.rows) {

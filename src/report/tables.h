@@ -16,7 +16,8 @@ enum class Reader : std::uint8_t { program, person, browser };
 std::vector<Table> make_tables(const ReportItem& item, std::span<const Entry> entries,
                                Reader reader);
 
-// The item's one macro, or with no name one for each row that has the metric.
+// The item's one macro, or with no name one for each row that has the metric. A run that could
+// never have it is passed over; one that failed, or stands in for a missing one, is not.
 std::vector<Macro> make_macros(const ReportItem& item, std::span<const Entry> entries);
 
 }  // namespace labbench

@@ -221,7 +221,7 @@ TEST(OddRecords, TheirTextIsNeverCode) {
   EXPECT_FALSE(contains(to_html(table), "}<script>"));
   EXPECT_FALSE(contains(to_plain_text(table), "\xC2\x9B"));
   const std::string script = gnuplot_script(named_figure("roofline", entries, false), "a", kSvg);
-  EXPECT_TRUE(contains(script, R"(title ''."'".''."'".'`date` \input{x}<script>  '."\100".'x')"));
+  EXPECT_TRUE(contains(script, R"(label ''."'".''."'".'`date` \input{x}<script>  '."\100".'x')"));
   EXPECT_FALSE(contains(script, "\n\\input"));
 }
 

@@ -7,9 +7,13 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "analysis/figures/layout.h"
 #include "analysis/formats/formats.h"
 #include "analysis/metrics.h"
 #include "analysis/tables/cells.h"
+#include "analysis/tables/reproduction_table.h"
+#include "src/report/tables.h"
+#include "src/sweep/input_error.h"
 #include "tests/support/records.h"
 #include "tests/support/scratch.h"
 
@@ -88,6 +92,76 @@ TEST_F(Tables, AUsersTextStaysText) {
   EXPECT_TRUE(contains(to_csv(table), "\"'=1+1|<b>[a](b),\"\"_"));
   EXPECT_TRUE(contains(to_markdown(table), R"(=1+1\|&lt;b>[a]\(b),"\_)"));
   EXPECT_FALSE(contains(to_plain_text(table), "\x1b"));
+}
+
+TEST_F(Tables, DevicesThatAreAlikeShareANote) {
+  records[1].spec.device = "rack";
+  EXPECT_TRUE(contains(to_plain_text(parity_table(entries())), "\ndesk, rack: Some CPU"));
+}
+
+TEST_F(Tables, AMacroNeverTakesAnotherRunForAMissingOne) {
+  const RunRecord stand_in{
+      .spec = records[1].spec, .status = Status::unsupported, .detail = "no record"};
+  const std::vector<Entry> both{{records.data()}, {.record = &stand_in, .is_missing = true}};
+  EXPECT_THROW(make_macros({.name = "Rate", .metric = "gflops"}, both), InputError);
+}
+
+RunRecord model_record(const std::string& model, double decode_tps) {
+  RunRecord record{.spec = {.id = model, .device = "desk", .workload = "llama.cpp"},
+                   .environment = Environment()};
+  record.spec.parameters.set("model", model);
+  record.spec.parameters.set("prompt_tokens", std::int64_t{8});
+  record.spec.labels.set("quant", "of-" + model);
+  record.metrics.set("time_s", 1.0);
+  record.metrics.set("decode_tps", decode_tps);
+  record.metrics.set("prefill_tps", 10 * decode_tps);
+  record.origin = Origin();
+  return record;
+}
+
+TEST_F(Tables, MacrosAreNamedAfterWhatTellsApartTheRunsThatHaveTheMetric) {
+  const std::vector models{model_record("big", 20), model_record("small", 40)};
+  std::vector<Entry> all = entries();
+  for (const RunRecord& record : models) all.push_back({&record});
+  const std::vector<Macro> macros = make_macros({.metric = "decode_tps"}, all);
+  ASSERT_EQ(macros.size(), 2);
+  EXPECT_EQ(macros[0].name, "DecodeTpsBig");
+}
+
+TEST_F(Tables, AReproductionComparesEachRunsOwnMetricsInFewColumns) {
+  const RunRecord then = model_record("big", 20);
+  const RunRecord now = model_record("big", 30);
+  RunRecord program = model_record("program", 0);
+  program.spec = {.id = "program", .device = "desk", .workload = "command"};
+  program.spec.command = {.argv = {"job"}, .metrics = {{"score", "/score"}}};
+  program.metrics.set("score", 77.0);
+  const std::vector<const RunRecord*> originals{&then, records.data(), &program, &records[1]};
+  const std::vector<const RunRecord*> again{&now, records.data(), &program, &records[3]};
+  const Table table = reproduction_table(originals, again);
+  EXPECT_EQ(table.rows.at(0).fields.number("decode_ratio"), 1.5);
+  const std::string text = to_plain_text(table);
+  for (const char* part : {"decode_tps", "prefill_tps 200, 300", "score", "77.0", "failed"})
+    EXPECT_TRUE(contains(text, part));
+  for (const char* part : {"quant", "prompt_tokens", "sparsity"})
+    EXPECT_FALSE(contains(text, part));
+}
+
+TEST_F(Tables, InAFigureColourFollowsTheKernelAndShapeTheRest) {
+  records = {records[0], records[1], records[0], records[1]};
+  for (const std::size_t at : {2, 3}) records[at].spec.device = "rack";
+  const std::vector<Look> looks = looks_of(named_figure("roofline", entries(), false));
+  EXPECT_EQ(looks.at(0).colour, looks.at(2).colour);
+  EXPECT_NE(looks[0].colour, looks[1].colour);
+  EXPECT_EQ(looks[0].shape, looks[1].shape);
+  EXPECT_NE(looks[0].shape, looks[2].shape);
+}
+
+TEST(Figures, PointsThatLieTogetherShareAStar) {
+  Figure figure;
+  for (const double y : {0.5, 0.51, 0.52, 1.5})
+    figure.series.push_back({.points = {{.x = {1}, .y = {y}, .is_flagged = true}}});
+  const Scale scale{0, 2, false, 2};
+  EXPECT_EQ(label_points(figure, scale, scale).placed.size(), 2);
 }
 
 TEST(Marks, TheBestIsMarkedOnlyIfItsIntervalIsClearOfAllOthers) {

@@ -143,5 +143,37 @@ TEST_F(Paper, UlpsAreZeroOnlyForTheSameBitsAndBuildsNeverLookAlike) {
   EXPECT_EQ(rows_of("labbench report out --rows kernel").size(), 4);
 }
 
+TEST_F(Paper, AMacroPassesOverRunsThatCouldNotHaveItsMetricAndNoOthers) {
+  folder.write("labbench.yaml", R"(
+output: out
+roofs: off
+defaults: {rounds: 2}
+sweeps:
+  - {workload: gemm, shape: 64x64, kernel: [dense, csr]}
+  - {workload: command, argv: ['false']}
+  - {workload: command, argv: [sh, -c, '{job}'], with: {job: [echo 7, exit 1, echo none]}, metrics: {tps: '(\d+)'}})");
+  EXPECT_EQ(sh("labbench run").status, 1);
+  const auto with = [&](const std::string& macro) {
+    folder.write("paper.yaml", "output: out\nreport: {folder: g, macros: {M: " + macro + "}}");
+    return sh("labbench report paper.yaml && cat g/macros.tex");
+  };
+  EXPECT_TRUE(contains(with("{metric: tps}").err, "3 rows, of which 2 failed to give it"));
+  EXPECT_TRUE(contains(with("{metric: tps, where: {job: echo 7}}").out, "{\\M}{7"));
+  EXPECT_TRUE(
+      contains(with("{metric: tps, where: {status: failed}}").err, "its run has no figure"));
+  EXPECT_TRUE(contains(with("{metric: gflops}").err, "2 rows; choose one by kernel in"));
+  EXPECT_TRUE(contains(output_of("labbench report out --macros --metric gflops"), "{\\GflopsCsr}"));
+}
+
+TEST_F(Paper, AUsersCaptionStandsAloneAndADefaultOneIsInWords) {
+  write_sweep("batch: [1, 2], kernel: [dense, fp8]");
+  const std::string table = "labbench report out --rows batch --columns kernel --format latex";
+  EXPECT_TRUE(contains(output_of("labbench run && " + table),
+                       "\\caption{Time by batch and kernel: device local"));
+  const std::string own = output_of(table + " --caption 'Ours: mine'");
+  EXPECT_TRUE(contains(own, "\\caption{Ours: mine}"));
+  EXPECT_TRUE(contains(own, "throughout: device local"));
+}
+
 }  // namespace
 }  // namespace labbench::test
