@@ -18,10 +18,8 @@ target_compile_definitions(labbench_protocol PUBLIC
 
 add_library(labbench_agent STATIC
   heat/bench.cpp
-  heat/conditioned.cpp
   heat/fingerprints.cpp
   heat/heat.cpp
-  heat/metered.cpp
   heat/runner.cpp
   heat/waves.cpp
   heat/worker.cpp
@@ -77,7 +75,9 @@ add_library(labbench_agent STATIC
   workloads/roof/gpu_probes.cpp
   workloads/roof/probes.cpp
   workloads/roof/roof.cpp
-  workloads/workloads.cpp)
+  workloads/workloads.cpp
+  wrappers/conditioned.cpp
+  wrappers/metered.cpp)
 target_link_libraries(labbench_agent PUBLIC labbench_protocol labbench_kernels)
 labbench_plain_code(labbench_agent)
 # Every call is checked, so this has to be vectorised.

@@ -4,7 +4,6 @@
 
 #include "agent/heat/heat.h"
 #include "agent/heat/waves.h"
-#include "agent/heat/wrappers.h"
 #include "agent/host_link.h"
 #include "agent/protocol/messages.h"
 #include "agent/state/journal.h"
@@ -12,6 +11,7 @@
 #include "agent/system/this_process.h"
 #include "agent/system/variables.h"
 #include "agent/workloads/workloads.h"
+#include "agent/wrappers/wrappers.h"
 
 namespace labbench::agent {
 namespace {

@@ -4,8 +4,8 @@ add_library(labbench_analysis STATIC
   audit/replication.cpp
   command_metrics.cpp
   compare/between.cpp
+  compare/comparison_table.cpp
   compare/contrast.cpp
-  compare/series.cpp
   compare/sides.cpp
   compare/within.cpp
   decode_fit.cpp
@@ -13,6 +13,8 @@ add_library(labbench_analysis STATIC
   environment_change.cpp
   figures/figures.cpp
   figures/gnuplot.cpp
+  figures/legend.cpp
+  figures/point_labels.cpp
   figures/trace_figure.cpp
   formats/csv.cpp
   formats/gbench.cpp
@@ -34,13 +36,14 @@ add_library(labbench_analysis STATIC
   model_metrics.cpp
   pairing.cpp
   record.cpp
+  record_reader.cpp
   roofline.cpp
   sample_check.cpp
+  series.cpp
   statistics.cpp
   stopping_rule.cpp
   tables/cells.cpp
   tables/command_table.cpp
-  tables/comparison_table.cpp
   tables/decode_table.cpp
   tables/devices_table.cpp
   tables/energy_table.cpp
@@ -56,5 +59,5 @@ add_library(labbench_analysis STATIC
   tables/start_table.cpp
   tables/tables.cpp
   traces.cpp)
-target_link_libraries(labbench_analysis PUBLIC labbench_protocol fmt::fmt PkgConfig::re2 PRIVATE Boost::headers)
+target_link_libraries(labbench_analysis PUBLIC labbench_protocol fmt::fmt PkgConfig::re2 PRIVATE Boost::headers simdjson::simdjson)
 labbench_plain_code(labbench_analysis <fmt/format.h>)

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/entry.h"
 #include "analysis/statistics.h"
-#include "analysis/tables/tables.h"
 
 namespace labbench {
 

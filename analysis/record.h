@@ -17,6 +17,7 @@ namespace labbench {
 // Released versions must stay readable for ever. A new member must be optional; any other change
 // needs a new version and a migration in parse_record.
 inline constexpr int kRecordVersion = 1;
+inline constexpr std::string_view kRecordSchema = "labbench.run";
 
 enum class Status : std::uint8_t { ok, failed, unsupported };
 constexpr std::array<std::string_view, 3> names_of(Status /*unused*/) {

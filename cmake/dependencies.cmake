@@ -35,6 +35,7 @@ if(LABBENCH_HOST)
   # Its CMake package would also ask for curl and for civetweb's own server program.
   pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
   pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+  find_package(simdjson CONFIG REQUIRED)
   find_package(yaml-cpp CONFIG REQUIRED)
 endif()
 if(LABBENCH_HOST AND LABBENCH_TESTS)

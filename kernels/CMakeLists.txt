@@ -43,7 +43,7 @@ add_library(labbench_kernels STATIC
   vendor/cblas.cpp
   vendor/mkl.cpp
   vendor/onednn.cpp)
-target_link_libraries(labbench_kernels PUBLIC Threads::Threads PRIVATE labbench_headers)
+target_link_libraries(labbench_kernels PUBLIC Threads::Threads PRIVATE $<BUILD_INTERFACE:labbench_headers>)
 set_source_files_properties(files/safetensors.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 include(gpu/gpu.cmake)
@@ -70,9 +70,9 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 endif()
 
 # A program links the kernels through one of these two, as it can or cannot load libraries.
-add_library(labbench_kernels_dynamic OBJECT vendor/shared_library.cpp)
+add_library(labbench_kernels_dynamic OBJECT loader/shared_library.cpp)
 target_link_libraries(labbench_kernels_dynamic PUBLIC labbench_kernels ${CMAKE_DL_LIBS})
-add_library(labbench_kernels_static OBJECT vendor/no_shared_library.cpp)
+add_library(labbench_kernels_static OBJECT loader/no_shared_library.cpp)
 target_link_libraries(labbench_kernels_static PUBLIC labbench_kernels)
 target_link_options(labbench_kernels_static INTERFACE -static)
 

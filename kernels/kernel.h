@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/cpu/isa.h"
-#include "kernels/gpu/facts.h"
+#include "kernels/gpu_facts.h"
+#include "kernels/isa.h"
 #include "kernels/matrix/formats.h"
 #include "kernels/matrix/matrix.h"
 #include "kernels/matrix/number_format.h"

@@ -3,6 +3,8 @@ add_library(labbench_host STATIC
   bundle/anonymiser.cpp
   bundle/bundle.cpp
   bundle/reproduction.cpp
+  bundle/sums.cpp
+  bundle/verification.cpp
   campaign/agent_link.cpp
   campaign/campaign.cpp
   campaign/device_work.cpp
@@ -15,10 +17,10 @@ add_library(labbench_host STATIC
   campaign/results_folder.cpp
   campaign/resume.cpp
   campaign/scheduler.cpp
+  campaign/sources.cpp
   campaign/store.cpp
   campaign/stored_campaign.cpp
   report/campaigns.cpp
-  report/files.cpp
   report/paper.cpp
   report/plots.cpp
   report/tables.cpp
@@ -47,6 +49,8 @@ add_library(labbench_host STATIC
   sweep/yaml_reader.cpp
   sweep/yaml_tree.cpp
   sweep/yaml_writer.cpp
+  system/files.cpp
+  system/memory.cpp
   transport/agents.cpp
   transport/bootstrap.cpp
   transport/kubernetes_transport.cpp
@@ -73,11 +77,13 @@ add_executable(labbench
   cli/audit.cpp
   cli/bundle.cpp
   cli/compare.cpp
+  cli/completion.cpp
   cli/doctor.cpp
   cli/emulate.cpp
   cli/import.cpp
   cli/init.cpp
   cli/main.cpp
+  cli/man_page.cpp
   cli/output.cpp
   cli/plan.cpp
   cli/reparse.cpp

@@ -20,6 +20,10 @@ target_link_options(disk_faults PRIVATE -fno-sanitize=all)
 
 add_library(fake_nvml MODULE fakes/nvml.cpp)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
+add_library(fake_onnxruntime MODULE fakes/onnxruntime.cpp)
+target_link_libraries(fake_onnxruntime PRIVATE labbench_headers ${CMAKE_DL_LIBS})
+set_target_properties(fake_onnxruntime PROPERTIES OUTPUT_NAME onnxruntime SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fakes/onnxruntime)
 add_library(power_supply MODULE fakes/power_supply.cpp)
 add_library(videocore MODULE fakes/videocore.cpp)
 add_library(gallery MODULE candidates/cheats.cpp candidates/gallery.cpp candidates/honest.cpp)
@@ -29,9 +33,20 @@ add_executable(neighbour fakes/neighbour.cpp)
 add_executable(relay fakes/relay.cpp)
 target_link_libraries(relay PRIVATE labbench_protocol)
 
-# Only compiled here; scripts/fuzz links it with libFuzzer.
-add_library(fuzzed_parsers OBJECT fuzz/parsers.cpp)
-target_link_libraries(fuzzed_parsers PRIVATE labbench_protocol)
+add_executable(unruly_agent fakes/unruly_agent.cpp)
+target_link_libraries(unruly_agent PRIVATE labbench_protocol)
+
+# Other builds only compile them, so that they keep up with the code.
+foreach(name files records sweeps wire)
+  if(LABBENCH_SANITIZERS MATCHES fuzzer)
+    add_executable(fuzz-${name} fuzz/${name}.cpp)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${name} OBJECT fuzz/${name}.cpp)
+    target_compile_options(fuzz-${name} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE labbench_host labbench_kernels_dynamic)
+endforeach()
 
 # Short, as it holds sockets.
 string(MD5 build_hash ${PROJECT_BINARY_DIR})
@@ -51,6 +66,7 @@ add_executable(labbench-tests
   agent/sensors_test.cpp
   analysis/compare_test.cpp
   analysis/metrics_test.cpp
+  analysis/odd_records_test.cpp
   analysis/statistics_test.cpp
   analysis/tables_test.cpp
   end_to_end/audit_test.cpp
@@ -64,8 +80,10 @@ add_executable(labbench-tests
   end_to_end/gbench_test.cpp
   end_to_end/gpu_test.cpp
   end_to_end/import_test.cpp
+  end_to_end/install_test.cpp
   end_to_end/llama_test.cpp
   end_to_end/machine_state_test.cpp
+  end_to_end/manual_test.cpp
   end_to_end/monitor_test.cpp
   end_to_end/onnx_test.cpp
   end_to_end/paper_test.cpp
@@ -76,6 +94,7 @@ add_executable(labbench-tests
   end_to_end/seeded_faults_test.cpp
   end_to_end/sensors_test.cpp
   end_to_end/ssh_test.cpp
+  end_to_end/stranger_test.cpp
   end_to_end/vendors_test.cpp
   end_to_end/weights_test.cpp
   end_to_end/worker_faults_test.cpp
@@ -102,7 +121,7 @@ target_compile_definitions(labbench-tests PRIVATE
 target_compile_options(labbench-tests PRIVATE -O0)
 set_source_files_properties(support/h100_inputs.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(labbench-tests PRIVATE <gtest/gtest.h> <filesystem> <algorithm>)
-add_dependencies(labbench-tests labbench fake_openblas fake_nvml disk_faults gallery power_supply relay videocore)
+add_dependencies(labbench-tests labbench fake_openblas fake_nvml fake_onnxruntime disk_faults gallery power_supply relay unruly_agent videocore)
 include(GoogleTest)
 gtest_discover_tests(labbench-tests TEST_FILTER -Cluster* PROPERTIES TIMEOUT 400)
 if(NOT LABBENCH_SANITIZERS)
@@ -144,8 +163,7 @@ set(conformance $<TARGET_FILE:labbench-conformance>)
 labbench_add_conformance(Avx512 ${CMAKE_CURRENT_SOURCE_DIR}/testbed/avx512-run.sh ${conformance} avx512 60)
 labbench_add_conformance(WithoutAvx2 qemu-x86_64 -cpu Nehalem ${conformance} scalar 20)
 
-add_custom_target(emulated-agents ALL DEPENDS agents-aarch64 agents-armhf)
 labbench_add_conformance(Arm32
-  qemu-arm -cpu cortex-a7 ${PROJECT_BINARY_DIR}/armhf/bin/labbench-conformance scalar 40)
+  qemu-arm -cpu cortex-a7 ${PROJECT_BINARY_DIR}/agents-armhf/bin/labbench-conformance scalar 40)
 labbench_add_conformance(Neon
-  qemu-aarch64 -cpu cortex-a72 ${PROJECT_BINARY_DIR}/aarch64/bin/labbench-conformance neon 150)
+  qemu-aarch64 -cpu cortex-a72 ${PROJECT_BINARY_DIR}/agents-aarch64/bin/labbench-conformance neon 150)

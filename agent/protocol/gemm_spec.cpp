@@ -60,8 +60,10 @@ const kernels::Kernel& kernel_of(const RunSpec& spec) {
 
 std::string weights_key(const RunSpec& spec) {
   std::string key;
-  for (const char* name : {"shape", "sparsity", "pattern", "seed"})
-    key += to_text(*spec.parameters.find(name)) + " ";
+  for (const char* name : {"shape", "sparsity", "pattern", "seed"}) {
+    const Value* const value = spec.parameters.find(name);
+    key += (value == nullptr ? "" : to_text(*value)) + " ";
+  }
   if (!spec.weights_file) return key;
   return key + spec.weights_file->sha256 +
          kernels::MatrixName(spec.parameters.text("weights")).tensor;

@@ -9,7 +9,7 @@
 
 #include "agent/protocol/fields.h"
 #include "agent/protocol/telemetry.h"
-#include "kernels/gpu/facts.h"
+#include "kernels/gpu_facts.h"
 
 // What the agent saw. The host derives every metric from these.
 namespace labbench {
@@ -49,8 +49,8 @@ struct Generation {
 // The calls of a network in one process.
 struct Inferences {
   std::vector<std::int64_t> call_ns;  // of a long turn, an even selection
-  std::vector<std::string>
-      outputs_sha256;  // the distinct ones, of the first call and each turn's last
+  // The distinct ones, of the first call and each turn's last.
+  std::vector<std::string> outputs_sha256;
   std::uint64_t peak_memory_bytes = 0;
 
   void members(auto&& visit) {
@@ -119,6 +119,8 @@ struct Round {
   std::optional<std::int64_t> prepare_ns;
   std::optional<std::int64_t> load_ns;  // of the library, and the preparation
   std::optional<std::int64_t> first_call_ns;
+  std::optional<std::int64_t> warm_up_ns;   // of the calls that were not timed
+  std::optional<std::int64_t> eviction_ns;  // of flushing a CPU's caches between calls
   std::optional<std::uint64_t> huge_page_bytes;
   std::optional<std::uint64_t> resident_bytes;
   std::optional<double> worst_residual;  // of any checked call, as a share of its tolerance
@@ -140,6 +142,8 @@ struct Round {
     visit("prepare_ns", prepare_ns);
     visit("load_ns", load_ns);
     visit("first_call_ns", first_call_ns);
+    visit("warm_up_ns", warm_up_ns);
+    visit("eviction_ns", eviction_ns);
     visit("huge_page_bytes", huge_page_bytes);
     visit("resident_bytes", resident_bytes);
     visit("worst_residual", worst_residual);
@@ -287,8 +291,8 @@ struct ModelFacts {
 
 // What holds for all rounds of a run.
 struct Facts {
-  std::vector<int>
-      cpus;  // where each thread was pinned, or a model's were confined; not of a program
+  // Where each thread was pinned, or a model's were confined. A program has none.
+  std::vector<int> cpus;
   std::variant<GemmFacts, RoofFacts, CommandFacts, ModelFacts> workload;
   std::optional<SensorFacts> sensors;
   std::optional<Sustained> sustained;

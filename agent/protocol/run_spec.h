@@ -8,7 +8,7 @@
 
 #include "agent/protocol/fields.h"
 #include "agent/protocol/sha256.h"
-#include "kernels/gpu/facts.h"
+#include "kernels/gpu_facts.h"
 
 // Every struct that is sent or stored lists its members once, in `members`; see json.h.
 namespace labbench {

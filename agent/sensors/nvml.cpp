@@ -2,7 +2,7 @@
 
 #include "agent/sensors/sensors.h"
 #include "kernels/kernel.h"
-#include "kernels/vendor/shared_library.h"
+#include "kernels/loader/shared_library.h"
 
 namespace labbench::agent {
 namespace {

@@ -7,9 +7,9 @@
 #include <functional>
 #include <unordered_map>
 
-#include "analysis/compare/series.h"
 #include "analysis/environment_change.h"
 #include "analysis/metrics.h"
+#include "analysis/series.h"
 #include "analysis/tables/identity.h"
 
 namespace labbench {

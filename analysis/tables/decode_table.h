@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/decode_fit.h"
+#include "analysis/tables/table.h"
 
 namespace labbench {
 

@@ -9,7 +9,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/compare/series.h"
+#include "analysis/series.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/identity.h"
 

@@ -7,8 +7,8 @@
 
 #include "kernels/candidate/labbench_candidate.h"
 #include "kernels/gpu/gpu_gemm.h"
+#include "kernels/loader/shared_library.h"
 #include "kernels/vendor/cpu_vendors.h"
-#include "kernels/vendor/shared_library.h"
 
 namespace labbench::kernels {
 namespace {

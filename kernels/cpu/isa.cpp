@@ -1,4 +1,4 @@
-#include "kernels/cpu/isa.h"
+#include "kernels/isa.h"
 
 #include <algorithm>
 #include <string>

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "kernels/gpu/device.h"
-#include "kernels/vendor/shared_library.h"
+#include "kernels/loader/shared_library.h"
 
 namespace labbench::kernels::gpu {
 namespace {

@@ -26,7 +26,7 @@ if(LABBENCH_CUDA_HEADERS)
     gpu/cuda_device.cpp vendor/cublas.cpp vendor/cublas_call.cpp vendor/cusparse.cpp ${module})
   target_include_directories(labbench_kernels SYSTEM PRIVATE ${LABBENCH_CUDA_HEADERS})
 else()
-  target_sources(labbench_kernels PRIVATE gpu/no_cuda.cpp)
+  target_sources(labbench_kernels PRIVATE vendor/no_cuda.cpp)
 endif()
 set_source_files_properties(gpu/embedded.cpp PROPERTIES
   OBJECT_DEPENDS "${embedded}" COMPILE_DEFINITIONS "${definitions}")

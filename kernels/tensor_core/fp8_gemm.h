@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/cpu/isa.h"
+#include "kernels/isa.h"
 #include "kernels/tensor_core/gpus.h"
 #include "kernels/tensor_core/problem.h"
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/cpu/isa.h"
 #include "kernels/cpu/thread_pool.h"
+#include "kernels/isa.h"
 #include "kernels/matrix/buffer.h"
 #include "kernels/tensor_core/problem.h"
 

@@ -183,6 +183,11 @@ std::string Anonymiser::clean(std::string text, bool may_hold_versions) {
   return cleaned;
 }
 
+bool Anonymiser::may_have_cleaned(const std::string& text) {
+  static const RE2 kStandIn(R"(~|withheld|(?:host|user|login|address)-\d)");
+  return RE2::PartialMatch(text, kStandIn);
+}
+
 RunRecord Anonymiser::clean(const RunRecord& record) {
   Json all = json::write(record);
   visit_texts(
@@ -194,6 +199,8 @@ RunRecord Anonymiser::clean(const RunRecord& record) {
       });
   RunRecord cleaned;
   json::read(all, cleaned);
+  // Such a message is all about how the device is reached: ports, keys and their files.
+  if (cleaned.reason == Reason::transport) cleaned.detail = "the device could not be reached";
   RunRecord original = record;
   derive_metrics(original);
   derive_metrics(cleaned);

@@ -28,6 +28,9 @@ class Anonymiser {
   [[nodiscard]] yaml::Node clean(const yaml::Node& sweep);
   [[nodiscard]] std::string clean(std::string text, bool may_hold_versions = false);
 
+  // Whether the text has anything that looks like a stand-in.
+  static bool may_have_cleaned(const std::string& text);
+
  private:
   void add(const std::string& kind, const std::string& name);
   void learn_from_text(const std::string& text);

@@ -1,25 +1,19 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
-#include <string>
-#include <vector>
 
 namespace labbench {
 
 inline constexpr const char* kBundledSweep = "sweep.yaml";
 
-// The folder appears whole or not at all. Returns the number of records. Throws InputError.
-std::size_t make_bundle(const std::filesystem::path& campaign, const std::filesystem::path& folder,
-                        bool keep_names);
-
-// Each way in which the files are not those that SHA256SUMS lists.
-std::vector<std::string> faults_in_sums(const std::filesystem::path& folder);
-
-struct Verified {
+struct Bundled {
   std::size_t records = 0;
-  std::vector<std::string> faults;
+  std::size_t unmeasured = 0;
 };
-// That, and whether each record's figures follow from its raw data.
-Verified verify_bundle(const std::filesystem::path& folder);
+
+// The folder appears whole, or not at all. Throws InputError.
+Bundled make_bundle(const std::filesystem::path& campaign, const std::filesystem::path& folder,
+                    bool keep_names);
 
 }  // namespace labbench

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <ctime>
 #include <iterator>
+#include <system_error>
 #include <utility>
 
+#include "agent/protocol/json_size.h"
 #include "agent/protocol/units.h"
+#include "src/system/memory.h"
 
 namespace labbench {
 namespace {
@@ -80,11 +83,15 @@ std::optional<Reply> AgentLink::poll(Clock::time_point deadline) {
   if (!message) return std::nullopt;
   Reply reply;
   try {
+    require_room(json::require_modest(*message).bytes, "its results cannot be held");
     reply = decode_reply(*message);
+  } catch (const std::system_error& error) {
+    throw LinkLost(error.what());
   } catch (const std::exception& error) {
     throw LinkLost(std::string("the agent sent something unknown: ") + error.what());
   }
-  if (const auto* failure = std::get_if<Failure>(&reply)) throw LinkLost(failure->detail);
+  if (const auto* failure = std::get_if<Failure>(&reply))
+    throw LinkLost(failure->detail.substr(0, 2000));
   if (holds_alternative<Heartbeat>(reply)) return std::nullopt;
   return reply;
 }

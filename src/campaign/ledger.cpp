@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <system_error>
@@ -13,6 +14,7 @@
 #include "analysis/tables/run_rows.h"
 #include "src/campaign/interrupt.h"
 #include "src/monitor/board.h"
+#include "src/system/parallel.h"
 
 namespace labbench {
 namespace {
@@ -42,12 +44,13 @@ Ledger::Ledger(const Plan& plan, Progress& progress, Board* board)
       board_(board),
       store_(ResultsFolder(plan.output)),
       records_(plan.runs.size()) {
-  for (const PlannedHeat& heat : plan.heats) {
+  for_each_in_parallel(plan.heats.size(), [&](std::size_t heat) {
     throw_if_interrupted();
-    for (const std::size_t run : heat) {
+    for (const std::size_t run : plan.heats[heat])
       records_[run] = read_unless_damaged(store_, plan.runs[run].spec);
-      post(run);
-    }
+  });
+  for (const PlannedHeat& heat : plan.heats) {
+    for (const std::size_t run : heat) post(run);
   }
   store_.keep_builds(plan.shelf);
   store_.write_plan(plan);
@@ -87,22 +90,26 @@ std::vector<HeatWork> Ledger::remaining_work(const std::vector<const PlannedHeat
   return labbench::remaining_work(plan_, heats, records_, device, options);
 }
 
+const Measurement* Ledger::roof_measured_in(std::optional<std::size_t> roof_run,
+                                            const Environment& environment) const {
+  if (!roof_run || !is_ok(records_[*roof_run])) return nullptr;
+  const RunRecord& record = *records_[*roof_run];
+  const auto found = std::ranges::find_if(record.measurements, [&](const Measurement& it) {
+    return !it.failure && differences(environment_of(record, it), environment).empty();
+  });
+  return found == record.measurements.end() ? nullptr : &*found;
+}
+
 std::optional<Roof> Ledger::roof_for(std::optional<std::size_t> roof_run,
                                      const Environment& environment) const {
-  if (!roof_run || !is_ok(records_[*roof_run])) return std::nullopt;
-  const RunRecord& record = *records_[*roof_run];
-  for (const Measurement& measurement : record.measurements) {
-    if (!measurement.failure &&
-        differences(environment_of(record, measurement), environment).empty()) {
-      return roof_of(record.spec.id, measurement);
-    }
-  }
-  return std::nullopt;
+  const Measurement* const measurement = roof_measured_in(roof_run, environment);
+  if (measurement == nullptr) return std::nullopt;
+  return roof_of(plan_.runs[roof_run.value()].spec.id, *measurement);
 }
 
 bool Ledger::has_roof(std::size_t roof_run, const Environment& environment) {
   const std::lock_guard lock(mutex_);
-  return roof_for(roof_run, environment).has_value();
+  return roof_measured_in(roof_run, environment) != nullptr;
 }
 
 void Ledger::enter(std::vector<Outcome> outcomes, const DeviceState* device) {
@@ -117,6 +124,8 @@ void Ledger::enter(std::vector<Outcome> outcomes, const DeviceState* device) {
     if (failure && failure->reason == Reason::transport && is_final(stored)) continue;
     if (failure && device != nullptr && failure->reason != Reason::transport)
       troubles.push_back(trouble_text(plan_.runs[outcome.run].spec, *failure));
+    if (failure && (failure->reason == Reason::wrong_result || failure->reason == Reason::crashed))
+      store_.note_failed_builds(plan_.shelf, plan_.runs[outcome.run].spec);
     // One wrong answer discredits the earlier ones too.
     const bool extends =
         outcome.joins && is_ok(stored) && !(failure && failure->reason == Reason::wrong_result);

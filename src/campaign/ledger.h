@@ -41,6 +41,8 @@ class Ledger {
   Records close();
 
  private:
+  [[nodiscard]] const Measurement* roof_measured_in(std::optional<std::size_t> roof_run,
+                                                    const Environment& environment) const;
   [[nodiscard]] std::optional<Roof> roof_for(std::optional<std::size_t> roof_run,
                                              const Environment& environment) const;
   StoredRecord start_record(Outcome outcome, const DeviceState* device);

@@ -9,6 +9,8 @@
 #include <random>
 
 #include "agent/protocol/sha256.h"
+#include "analysis/metrics.h"
+#include "analysis/sample_check.h"
 #include "analysis/stopping_rule.h"
 
 namespace labbench {
@@ -44,6 +46,22 @@ OpenHeat request_for(const Plan& plan, std::span<const std::size_t> runs,
   return request;
 }
 
+// One device's nonsense must not end the campaign of the others, or be stored as a result.
+[[noreturn]] void refuse(const std::string& fault) {
+  throw LinkLost("the agent sent results that make no sense: " + fault);
+}
+
+void require_metrics(const RunSpec& spec, const Environment& environment,
+                     const Measurement& measurement) {
+  if (measurement.failure) return;
+  RunRecord record{.spec = spec, .environment = environment, .measurements = {measurement}};
+  try {
+    derive_metrics(record);
+  } catch (const std::exception& error) {
+    refuse(error.what());
+  }
+}
+
 }  // namespace
 
 std::vector<Measurement> measure_heat(AgentLink& link, const Plan& plan,
@@ -65,6 +83,7 @@ std::vector<Measurement> measure_heat(AgentLink& link, const Plan& plan,
       if (result.failure) measurement.failure = result.failure;
       if (result.facts) measurement.facts = result.facts;
       if (result.round) measurement.rounds.push_back(std::move(*result.round));
+      if (const auto fault = fault_in(measurement)) refuse(*fault);
     }
     // A roof's samples are of different probes, so their mean time says nothing.
     precision = first.workload == kRoofWorkload ? decltype(precision)(1) : precision_reached(heat);
@@ -78,6 +97,7 @@ std::vector<Measurement> measure_heat(AgentLink& link, const Plan& plan,
     Measurement& measurement = measurements.emplace_back(std::move(heat[place].measurement));
     measurement.stopped_by = measurement.failure ? StopCause::failure : *cause;
     measurement.precision_reached = precision[place];
+    require_metrics(plan.runs[runs[place]].spec, link.environment(), measurement);
   }
   return measurements;
 }

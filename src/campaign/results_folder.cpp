@@ -3,40 +3,37 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <sstream>
+#include <system_error>
 
 #include "agent/protocol/descriptor.h"
 #include "agent/protocol/json.h"
+#include "agent/protocol/text.h"
 #include "src/sweep/names.h"
+#include "src/system/files.h"
+#include "src/system/memory.h"
 
 namespace labbench {
-namespace {
-
 namespace fs = std::filesystem;
 
-std::optional<std::string> read_if_there(const fs::path& file) {
-  const std::ifstream input(file, std::ios::binary);
-  if (!input && errno == ENOENT) return std::nullopt;
-  if (!input) throw_errno("cannot read " + file.string());
-  std::ostringstream text;
-  text << input.rdbuf();
-  return std::move(text).str();
+std::string index_line(const RunSpec& spec, std::vector<std::string> baselines) {
+  return json::print(IndexedRun{spec.id, spec.device, std::move(baselines), spec.labels,
+                                spec.workload, spec.parameters, spec.repeat}) +
+         '\n';
 }
 
-}  // namespace
-
-std::string print_index(const Plan& plan) {
-  std::string text;
-  for (const PlannedRun& run : plan.runs) {
-    text += json::print(IndexedRun{run.spec.id, run.spec.device, baseline_ids(plan, run),
-                                   run.spec.labels, run.spec.workload, run.spec.parameters,
-                                   run.spec.repeat});
-    text += '\n';
+RunRecord record_in(const fs::path& file, std::string_view text) {
+  const std::string trouble = "cannot read " + file.string();
+  constexpr std::size_t kHarmlessBytes = 256 << 10;
+  if (text.size() > kHarmlessBytes) require_room(json::size_of(text).bytes, trouble);
+  try {
+    return parse_record(text);
+  } catch (const RecordTooNew& error) {
+    throw RecordTooNew(trouble + ": " + error.what());
+  } catch (const std::bad_alloc&) {
+    throw std::system_error(std::make_error_code(std::errc::not_enough_memory), trouble);
+  } catch (const std::exception& error) {
+    throw std::runtime_error(trouble + ": " + error.what());
   }
-  return text;
 }
 
 std::optional<RunRecord> ResultsFolder::read(const std::string& device,
@@ -48,17 +45,10 @@ std::optional<RunRecord> ResultsFolder::read(const std::string& device,
         root_ / folder_name(device) / (name + ".json")}) {
     const auto text = read_if_there(file);
     if (!text) continue;
-    const std::string trouble = "cannot read " + file.string() + ": ";
-    try {
-      RunRecord record = parse_record(*text);
-      if (record.spec.id != id)
-        throw std::runtime_error("it is the record of run " + record.spec.id);
-      return record;
-    } catch (const RecordTooNew& error) {
-      throw RecordTooNew(trouble + error.what());
-    } catch (const std::exception& error) {
-      throw std::runtime_error(trouble + error.what());
-    }
+    RunRecord record = record_in(file, *text);
+    if (record.spec.id == id) return record;
+    throw std::runtime_error("cannot read " + file.string() + ": it is the record of run " +
+                             in_quotes(record.spec.id));
   }
   return std::nullopt;
 }
@@ -67,16 +57,18 @@ std::vector<IndexedRun> ResultsFolder::planned_runs(bool& from_plan) const {
   if (!fs::is_directory(root_)) {
     throw InputError(root_.string() + " is not a folder; name a campaign's output folder");
   }
-  const auto text = read_if_there(own("plan"));
+  const fs::path file = fs::exists(own("plan")) ? own("plan") : root_ / kBundledIndex;
+  const auto text = read_if_there(file);
   from_plan = text.has_value();
   if (!text) return all_runs();
+  require_room(json::size_of(*text).bytes / 4, "cannot read " + file.string());
   std::vector<IndexedRun> index;
-  std::istringstream lines(*text);
   try {
-    for (std::string line; std::getline(lines, line);)
-      index.push_back(json::parse<IndexedRun>(line));
+    for (const std::string_view line : split(*text, '\n')) {
+      if (!trimmed(line).empty()) index.push_back(json::parse<IndexedRun>(line));
+    }
   } catch (const std::exception& error) {
-    throw InputError("cannot read " + own("plan").string() + ": " + error.what() +
+    throw InputError(file.string() + ":" + std::to_string(index.size() + 1) + ": " + error.what() +
                      "; `labbench run` writes it again, and without it every record is reported");
   }
   return index;
@@ -89,7 +81,8 @@ std::vector<IndexedRun> ResultsFolder::all_runs() const {
     if (name.starts_with('.') || !device.is_directory()) continue;
     for (const fs::directory_entry& file :
          fs::directory_iterator(device, fs::directory_options::skip_permission_denied)) {
-      if (file.path().extension() == ".json") index.push_back({file.path().stem(), name});
+      const std::string id = file.path().stem();
+      if (file.path().extension() == ".json" && !id.starts_with('.')) index.push_back({id, name});
     }
   }
   std::ranges::sort(index, {}, [](const IndexedRun& run) { return std::tie(run.device, run.id); });
@@ -97,7 +90,7 @@ std::vector<IndexedRun> ResultsFolder::all_runs() const {
 }
 
 bool ResultsFolder::has_writer() const {
-  const Descriptor file(open(own("lock").c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file(open(own("lock").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct flock lock {
     .l_type = F_WRLCK
   };

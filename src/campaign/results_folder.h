@@ -33,8 +33,13 @@ struct IndexedRun {
   }
 };
 
-// A line of JSON for each run.
-std::string print_index(const Plan& plan);
+// An index has one for each run.
+std::string index_line(const RunSpec& spec, std::vector<std::string> baselines);
+// A bundle's is in plain sight, as copying and uploading often lose hidden files.
+inline constexpr const char* kBundledIndex = "plan.jsonl";
+
+// Throws, naming the file that the text is from.
+RunRecord record_in(const std::filesystem::path& file, std::string_view text);
 
 // Where things are in a campaign's output, and how to read them. Reading takes no lock and changes
 // nothing.
@@ -42,6 +47,7 @@ std::string print_index(const Plan& plan);
 //   <device>/<id>.json            the records
 //   .labbench/plan                the index of the current plan
 //   .labbench/sweep.yaml          the sweep file of that, without its secrets
+//   .labbench/sources             where that file and its inputs were
 //   .labbench/libraries/          the Shelf
 //   .labbench/lock                held by the one writer
 //   .labbench/unfinished          a single file being written

@@ -22,6 +22,31 @@ bool needs_record(const std::optional<RunRecord>& record, const Finding& finding
          (options.refresh && has_moved(*record, device));
 }
 
+const CandidateSpec* candidate_of(const RunSpec& spec) {
+  const auto& kernel = spec.kernel_definition;
+  return kernel && kernel->candidate ? &*kernel->candidate : nullptr;
+}
+
+// A gate compares such a pair, whichever kernel is the baseline.
+bool are_builds_of_one_kernel(const RunSpec& one, const RunSpec& other) {
+  const CandidateSpec* const first = candidate_of(one);
+  const CandidateSpec* const second = candidate_of(other);
+  const auto same = [&](auto member) {
+    return std::ranges::equal(first->libraries, second->libraries, {}, member, member);
+  };
+  return first != nullptr && second != nullptr && first->symbol == second->symbol &&
+         same(&CandidateLibrary::name) && !same(&CandidateLibrary::sha256);
+}
+
+std::vector<std::size_t> partners_of(std::size_t run, const Plan& plan, const PlannedHeat& heat) {
+  std::vector<std::size_t> partners = plan.runs[run].baselines;
+  if (candidate_of(plan.runs[run].spec) == nullptr) return partners;
+  std::ranges::copy_if(heat, std::back_inserter(partners), [&](std::size_t other) {
+    return are_builds_of_one_kernel(plan.runs[run].spec, plan.runs[other].spec);
+  });
+  return partners;
+}
+
 void add_companions(HeatWork& work, const Plan& plan, const PlannedHeat& heat,
                     const Records& records, const DeviceState& device, ResumeOptions options) {
   const std::set<std::size_t> measured(work.measured.begin(), work.measured.end());
@@ -33,12 +58,12 @@ void add_companions(HeatWork& work, const Plan& plan, const PlannedHeat& heat,
   }
   std::set<std::size_t> needed;
   for (const std::size_t run : able) {
-    for (const std::size_t baseline : plan.runs[run].baselines) {
-      if (!able.contains(baseline)) continue;
-      if (measured.contains(run) || measured.contains(baseline) ||
-          (!shared_heat(*records[run], *records[baseline]) &&
-           (options.retry_failed || !failed_meeting(*records[run], *records[baseline])))) {
-        needed.insert({run, baseline});
+    for (const std::size_t partner : partners_of(run, plan, heat)) {
+      if (!able.contains(partner)) continue;
+      if (measured.contains(run) || measured.contains(partner) ||
+          (!shared_heat(*records[run], *records[partner]) &&
+           (options.retry_failed || !failed_meeting(*records[run], *records[partner])))) {
+        needed.insert({run, partner});
       }
     }
   }

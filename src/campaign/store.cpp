@@ -3,13 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <fstream>
-#include <sstream>
 #include <utility>
 #include <vector>
 
+#include "src/campaign/sources.h"
 #include "src/sweep/names.h"
+#include "src/system/files.h"
 
 namespace labbench {
 namespace {
@@ -31,6 +32,14 @@ void sync_folder(const fs::path& folder) {
   }
 }
 
+// A folder from a stranger could lead the writer anywhere.
+void require_plain(const fs::directory_entry& entry) {
+  if (!entry.is_symlink() && (!entry.exists() || entry.is_directory() || entry.is_regular_file()))
+    return;
+  throw InputError(entry.path().string() +
+                   " is a link or a special file, and labbench writes through neither; remove it");
+}
+
 void make_folder(const fs::path& folder) {
   if (fs::create_directories(folder)) sync_folder(folder / "..");
 }
@@ -43,10 +52,12 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 }  // namespace
 
 Store::Store(ResultsFolder folder) : folder_(std::move(folder)) {
-  for (const fs::path& path : {folder_.root(), folder_.own(""), folder_.own("landing")}) {
-    make_folder(path);
-  }
-  lock_ = Descriptor(open(folder_.own("lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  const fs::path own = folder_.own("").parent_path();
+  make_folder(folder_.root());
+  require_plain(fs::directory_entry(own));
+  make_folder(own);
+  lock_ = Descriptor(
+      open(folder_.own("lock").c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
   struct flock lock {
     .l_type = F_WRLCK
   };
@@ -57,8 +68,16 @@ Store::Store(ResultsFolder folder) : folder_(std::move(folder)) {
     throw std::runtime_error("another labbench is writing to " + folder_.root().string() +
                              "; wait for it, or choose another folder with --output");
   }
+  std::ranges::for_each(fs::recursive_directory_iterator(own), require_plain);
+  make_folder(folder_.own("landing"));
   fs::remove_all(folder_.own("staging"));
   finish_landing();
+}
+
+fs::path Store::device_folder(const std::string& name) const {
+  fs::path folder = folder_.root() / name;
+  require_plain(fs::directory_entry(folder));
+  return folder;
 }
 
 void Store::replace_durably(const fs::path& file, std::string_view text) {
@@ -68,7 +87,10 @@ void Store::replace_durably(const fs::path& file, std::string_view text) {
 }
 
 void Store::write_plan(const Plan& plan) {
-  replace_durably(folder_.own("plan"), print_index(plan));
+  std::string index;
+  for (const PlannedRun& run : plan.runs) index += index_line(run.spec, baseline_ids(plan, run));
+  replace_durably(folder_.own("plan"), index);
+  replace_durably(folder_.own("sources"), print_sources(plan));
   replace_durably(folder_.own("sweep.yaml"), plan.source);
 }
 
@@ -76,23 +98,28 @@ void Store::keep_builds(const Shelf& shelf) {
   for (const auto& [name, build] : shelf.current()) {
     const fs::path kept = shelf.place_of(build.sha256);
     if (!fs::exists(kept) || file_sha256(kept) != build.sha256) {
-      std::ostringstream bytes;
-      bytes << std::ifstream(build.path, std::ios::binary).rdbuf();
-      if (sha256(bytes.view()) != build.sha256) {
+      const std::string bytes = read_whole(build.path);
+      if (sha256(bytes) != build.sha256) {
         throw std::runtime_error(build.path.string() +
                                  " is being written; run again when it is built");
       }
       make_folder(kept.parent_path());
-      replace_durably(kept, bytes.view());
+      replace_durably(kept, bytes);
     }
     replace_durably(shelf.history_file(name), shelf.history_with(name, build.sha256));
   }
 }
 
+void Store::note_failed_builds(const Shelf& shelf, const RunSpec& spec) {
+  if (!spec.kernel_definition || !spec.kernel_definition->candidate) return;
+  for (const CandidateLibrary& library : spec.kernel_definition->candidate->libraries)
+    replace_durably(shelf.failure_mark(library.sha256), "");
+}
+
 void Store::land(std::span<const StoredRecord> records) {
   if (records.empty()) return;
   const RunSpec& first = records.front().record->spec;
-  const fs::path device = folder_.root() / folder_name(first.device);
+  const fs::path device = device_folder(folder_name(first.device));
   const fs::path place = device / (folder_name(first.id) + ".json");
   // One rename commits a single record, with half the syncs.
   if (records.size() == 1 && !(records.front().keep_previous && fs::exists(place))) {
@@ -114,7 +141,8 @@ void Store::land(std::span<const StoredRecord> records) {
 
 void Store::finish_landing() {
   for (const fs::path& heat : entries_of(folder_.own("landing"))) {
-    const fs::path device = folder_.root() / heat.filename();
+    if (!fs::is_directory(heat)) continue;
+    const fs::path device = device_folder(heat.filename());
     make_folder(device);
     for (const fs::path& file : entries_of(heat)) {
       const std::string id = file.stem();
@@ -128,10 +156,10 @@ void Store::finish_landing() {
 
 void Store::move_aside(const RunSpec& spec) { move_aside(folder_name(spec.device), spec.id); }
 
-void Store::move_aside(const std::string& device_folder, const std::string& id) {
-  const fs::path record = folder_.root() / device_folder / (id + ".json");
+void Store::move_aside(const std::string& device, const std::string& id) {
+  const fs::path record = device_folder(device) / (id + ".json");
   if (!fs::exists(record)) return;
-  const fs::path attic = folder_.own("replaced") / device_folder;
+  const fs::path attic = folder_.own("replaced") / device;
   make_folder(attic);
   fs::path place;
   for (int number = 1; place.empty() || fs::exists(place); ++number) {

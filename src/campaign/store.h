@@ -28,6 +28,8 @@ class Store {
   void write_plan(const Plan& plan);
   // Copies the builds that the shelf has seen, and notes that they are the latest.
   void keep_builds(const Shelf& shelf);
+  // Of the run's candidate, if it has one.
+  void note_failed_builds(const Shelf& shelf, const RunSpec& spec);
   // All of one device.
   void land(std::span<const StoredRecord> records);
   // Does nothing if the run has no record.
@@ -36,7 +38,9 @@ class Store {
  private:
   void replace_durably(const std::filesystem::path& file, std::string_view text);
   void finish_landing();
-  void move_aside(const std::string& device_folder, const std::string& id);
+  // These take a device's folder_name.
+  [[nodiscard]] std::filesystem::path device_folder(const std::string& name) const;
+  void move_aside(const std::string& device, const std::string& id);
 
   ResultsFolder folder_;
   Descriptor lock_;

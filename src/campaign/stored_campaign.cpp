@@ -1,13 +1,13 @@
 #include "src/campaign/stored_campaign.h"
 
 #include <algorithm>
-#include <future>
-#include <thread>
 #include <unordered_map>
 
 #include "analysis/metrics.h"
 #include "analysis/roofline.h"
 #include "src/campaign/store.h"
+#include "src/system/memory.h"
+#include "src/system/parallel.h"
 
 namespace labbench {
 namespace {
@@ -41,46 +41,30 @@ std::vector<Entry> entries_of(std::span<const RunRecord> records,
   return all;
 }
 
-StoredCampaign read_share(const ResultsFolder& folder, std::span<IndexedRun> runs, bool from_plan) {
-  StoredCampaign campaign;
-  for (IndexedRun& run : runs) {
-    try {
-      std::optional<RunRecord> record = folder.read(run.device, run.id);
-      if (!record) {
-        campaign.missing.push_back(stand_in_for(run));
-        continue;
-      }
-      if (from_plan) {
-        record->baselines = std::move(run.baselines);
-        record->spec.labels = std::move(run.labels);
-      }
-      campaign.records.push_back(std::move(*record));
-    } catch (const std::runtime_error& error) {
-      campaign.missing.push_back(stand_in_for(run));
-      campaign.unreadable.emplace_back(error.what());
-    }
-  }
-  return campaign;
-}
-
 StoredCampaign read_runs(const ResultsFolder& folder, std::vector<IndexedRun> runs,
                          bool from_plan) {
-  const std::size_t each = std::max<std::size_t>(
-      runs.size() / std::max(std::thread::hardware_concurrency(), 1U) + 1, 100);
-  std::vector<std::future<StoredCampaign>> shares;
-  for (std::size_t first = 0; first < runs.size(); first += each) {
-    shares.push_back(std::async(std::launch::async, read_share, std::cref(folder),
-                                std::span(runs).subspan(first, std::min(each, runs.size() - first)),
-                                from_plan));
+  require_room(2 * runs.size() * sizeof(RunRecord), "cannot read " + folder.root().string());
+  // A place that stays without an id has no record.
+  StoredCampaign campaign{std::vector<RunRecord>(runs.size())};
+  std::vector<std::string> troubles(runs.size());
+  for_each_in_parallel(runs.size(), [&](std::size_t at) {
+    try {
+      std::optional<RunRecord> record = folder.read(runs[at].device, runs[at].id);
+      if (!record) return;
+      if (from_plan) {
+        record->baselines = std::move(runs[at].baselines);
+        record->spec.labels = std::move(runs[at].labels);
+      }
+      campaign.records[at] = std::move(*record);
+    } catch (const std::runtime_error& error) {
+      troubles[at] = error.what();
+    }
+  });
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    if (campaign.records[at].spec.id.empty()) campaign.missing.push_back(stand_in_for(runs[at]));
+    if (!troubles[at].empty()) campaign.unreadable.push_back(std::move(troubles[at]));
   }
-  StoredCampaign campaign;
-  campaign.records.reserve(runs.size());
-  for (std::future<StoredCampaign>& future : shares) {
-    StoredCampaign share = future.get();
-    std::ranges::move(share.records, std::back_inserter(campaign.records));
-    std::ranges::move(share.missing, std::back_inserter(campaign.missing));
-    std::ranges::move(share.unreadable, std::back_inserter(campaign.unreadable));
-  }
+  std::erase_if(campaign.records, [](const RunRecord& it) { return it.spec.id.empty(); });
   return campaign;
 }
 

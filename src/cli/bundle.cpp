@@ -3,17 +3,28 @@
 #include <fmt/format.h>
 
 #include "analysis/tables/cells.h"
+#include "src/bundle/verification.h"
 #include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 
 namespace labbench::cli {
+namespace {
+
+void note_unmeasured(std::size_t runs) {
+  if (runs > 0)
+    say(fmt::format("it is incomplete: there is no record of {} of its plan",
+                    counted(runs, "run")));
+}
+
+}  // namespace
 
 int bundle(const Arguments& arguments) {
-  const std::size_t count =
+  const Bundled bundled =
       make_bundle(arguments.folders.front(), arguments.output, arguments.keep_names);
   say(fmt::format(
-      "{} bundled in {}{}", counted(count, "record"), arguments.output,
+      "{} bundled in {}{}", counted(bundled.records, "record"), arguments.output,
       arguments.keep_names ? "" : ", with hosts, users, addresses and home paths replaced"));
+  note_unmeasured(bundled.unmeasured);
   return kDone;
 }
 
@@ -23,6 +34,7 @@ int verify(const Arguments& arguments) {
   if (!verified.faults.empty()) return kFailed;
   say(fmt::format("the sums match, and the metrics of {} follow from their raw data",
                   counted(verified.records, "record")));
+  note_unmeasured(verified.unmeasured);
   return kDone;
 }
 

@@ -5,10 +5,11 @@
 
 #include "agent/protocol/gemm_spec.h"
 #include "analysis/compare/comparison.h"
-#include "analysis/compare/series.h"
+#include "analysis/series.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "src/campaign/progress.h"
+#include "src/campaign/sources.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
@@ -142,11 +143,13 @@ int compare(const Arguments& arguments) {
   print(table, arguments.format);
 
   const bool is_readable = earlier.unreadable.empty() && campaign.unreadable.empty();
+  std::vector<std::string> reasons = changed_inputs(arguments.folders.back());
   if (arguments.fail_on.empty()) {
+    for (const std::string& reason : reasons) say(reason);
     if (comparisons.empty()) say("there is no pair to compare");
     return is_readable ? kDone : kFailed;
   }
-  const std::vector<std::string> reasons = objections(table, comparisons, latest, margin);
+  std::ranges::copy(objections(table, comparisons, latest, margin), std::back_inserter(reasons));
   for (const std::string& reason : reasons) say("fails: " + reason);
   if (reasons.empty() && is_readable) {
     say(fmt::format("passes: {}, none slower by more than {:g}%",

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <map>
-#include <set>
 
 #include "analysis/tables/cells.h"
 #include "src/campaign/device_work.h"
@@ -56,9 +55,6 @@ class Examination {
           "libraries";
     }
     add("machine", "ok", machine);
-    for (const auto& [folder, set] : share_.inputs.sets) {
-      for (const InputFile& file : set.files) found_.insert(file.name);
-    }
   }
 
   // A sweep runs without them, so none is a lack.
@@ -77,19 +73,22 @@ class Examination {
 
   void list_needs(const DeviceState& state) {
     std::map<std::string, std::size_t> lacks;
+    std::map<std::string, std::string> found;  // by hash
     std::size_t able = 0;
     for (const auto& [run, finding] : state.findings) {
-      for (const DeviceFile& file : finding.files) found_.insert(file.path);
+      for (const DeviceFile& file : finding.files) found[file.sha256] = file.path;
       if (share_.plan.runs[run].spec.workload == kRoofWorkload) continue;
       ++(finding.failure ? lacks[finding.failure->detail] : able);
     }
-    for (const std::string& file : found_) add("file", "ok", file);
+    for (const auto& [folder, set] : share_.inputs.sets) {
+      for (const InputFile& file : set.files) found.try_emplace(file.sha256, file.name);
+    }
+    for (const auto& [sha256, file] : found) add("file", "ok", file);
     if (able > 0) add(counted(able, "run"), "ok", "nothing is missing");
     for (const auto& [detail, count] : lacks) add(counted(count, "run"), "lacking", detail);
   }
 
   const DeviceShare& share_;
-  std::set<std::string> found_;
 };
 
 }  // namespace

@@ -4,21 +4,25 @@
 
 #include <algorithm>
 
+#include "agent/protocol/text.h"
 #include "kernels/tensor_core/gpus.h"
 #include "src/campaign/interrupt.h"
 #include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
+#include "src/cli/reference.h"
 #include "src/sweep/input_error.h"
 
 namespace labbench::cli {
 namespace {
 
+using Function = std::function<int(const Arguments&)>;
+
 // Declares one command and its options.
 class Command {
  public:
   Command(CLI::App& app, const std::string& name, const std::string& description,
-          int (*function)(const Arguments&), int& exit_status)
+          const Function& function, int& exit_status)
       : command_(app.add_subcommand(name, description)) {
     command_->callback(
         [function, arguments = arguments_, &exit_status] { exit_status = function(*arguments); });
@@ -71,8 +75,7 @@ class Command {
                 const std::vector<std::string>& names = {}) {
     CLI::Option* option =
         command_->add_option(name, arguments_->item.*member, help)->allow_extra_args(false);
-    if (!names.empty())
-      option->transform(CLI::IsMember(names, CLI::ignore_case))->capture_default_str();
+    if (!names.empty()) allow_only(option, names);
     return *this;
   }
 
@@ -108,16 +111,38 @@ class Command {
 
   Command& choice(const std::string& name, std::string Arguments::*member,
                   const std::vector<std::string>& names, const std::string& help) {
-    command_->add_option(name, (*arguments_).*member, help)
-        ->transform(CLI::IsMember(names, CLI::ignore_case))
-        ->capture_default_str();
+    allow_only(command_->add_option(name, (*arguments_).*member, help), names);
     return *this;
   }
 
  private:
+  static void allow_only(CLI::Option* option, const std::vector<std::string>& names) {
+    option->transform(CLI::IsMember(names, CLI::ignore_case))->capture_default_str();
+  }
+
   CLI::App* command_;
   std::shared_ptr<Arguments> arguments_ = std::make_shared<Arguments>();
 };
+
+std::vector<CommandUse> uses_of(const CLI::App& app) {
+  std::vector<CommandUse> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandUse& use =
+        commands.emplace_back(CommandUse{command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      if (option == command->get_help_ptr()) continue;
+      // CLI11 gives this as TEXT:{one,other}.
+      const std::string type = option->get_type_size() == 0 ? "" : option->get_type_name();
+      const std::size_t colon = std::min(type.find(':'), type.size());
+      const auto choices = split(trimmed(std::string_view(type).substr(colon), ":{}"), ',');
+      use.options.push_back({option->get_name(), type.substr(0, colon),
+                             std::vector<std::string>(choices.begin(), choices.end()),
+                             option->get_default_str(), option->get_description(),
+                             option->get_required(), option->get_expected_max() > 1});
+    }
+  }
+  return commands;
+}
 
 int dispatch(int argc, char** argv) {
   constexpr int kManyFolders = 10'000;
@@ -127,8 +152,7 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   int exit_status = kDone;
   std::vector<std::string> names;
-  const auto command = [&](const char* name, const char* description,
-                           int (*function)(const Arguments&)) {
+  const auto command = [&](const char* name, const char* description, const Function& function) {
     names.emplace_back(name);
     return Command(app, name, description, function, exit_status);
   };
@@ -245,6 +269,20 @@ int dispatch(int argc, char** argv) {
             "The folder for the records; results/imported, if not given")
       .text("--device", &Arguments::device, "NAME", "In place of the name in the files");
   command("reparse", "Derive the metrics again from the raw data", reparse).folders(1);
+  command("man", "Print the man page", [&](const Arguments& /*none*/) {
+    print(man_page(uses_of(app)));
+    return kDone;
+  });
+  command("completion", "Print a shell's completion script",
+          [&](const Arguments& arguments) {
+            const auto script = arguments.format == "bash"  ? bash_completion
+                                : arguments.format == "zsh" ? zsh_completion
+                                                            : fish_completion;
+            print(script(uses_of(app)));
+            return kDone;
+          })
+      .choice("SHELL", &Arguments::format, {"bash", "zsh", "fish"}, "The shell")
+      .required("SHELL");
 
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
     throw InputError("unknown command " + in_quotes(argv[1]) + "; " + suggestion(argv[1], names));

@@ -12,10 +12,10 @@
 
 namespace labbench::cli {
 
-int plan(const Arguments& arguments) {
-  Plan plan = read_sweep_file(arguments.file, arguments.output);
-  keep_selected(plan, arguments.where);
+namespace {
 
+// It takes the plan apart as it goes, as a large one would otherwise be held twice.
+Table table_of(Plan plan) {
   std::vector<const RunSpec*> specs;
   for (const PlannedHeat& heat : plan.heats) {
     for (const std::size_t run : heat) {
@@ -28,6 +28,7 @@ int plan(const Arguments& arguments) {
   table.columns.insert(table.columns.begin(),
                        {text_column("heat", "heat"), text_column("id", "id")});
 
+  table.rows.reserve(specs.size());
   double seconds = 0;
   std::int64_t heats = 0;
   for (const PlannedHeat& heat : plan.heats) {
@@ -38,18 +39,27 @@ int plan(const Arguments& arguments) {
     for (const std::size_t run : heat) {
       RunSpec& spec = plan.runs[run].spec;
       Fields& row = table.rows.emplace_back(Row{identity_of(spec)}).fields;
+      row.reserve(row.size() + 2);
       row.set("heat", heats);
       row.set("estimate_s", heat_s / static_cast<double>(heat.size()));
-      spec.parameters = {};  // a large plan would be held twice
+      spec.parameters = {};
     }
   }
   const std::size_t roofs = plan.heats.size() - static_cast<std::size_t>(heats);
-  const std::string summary = fmt::format(
+  table.notes = {fmt::format(
       "{} in {}, and {}: up to about {} on one typical machine", counted(specs.size(), "run"),
-      counted(plan.heats.size() - roofs, "heat"), counted(roofs, "roof"), duration_text(seconds));
-  table.notes = {summary};
+      counted(plan.heats.size() - roofs, "heat"), counted(roofs, "roof"), duration_text(seconds))};
+  return table;
+}
+
+}  // namespace
+
+int plan(const Arguments& arguments) {
+  Plan plan = read_sweep_file(arguments.file, arguments.output);
+  keep_selected(plan, arguments.where);
+  const Table table = table_of(std::move(plan));
   print(table, arguments.format);
-  if (is_for_programs(arguments.format)) say(summary);
+  if (is_for_programs(arguments.format)) say(table.notes.front());
   return kDone;
 }
 

@@ -9,6 +9,7 @@
 #include "analysis/tables/reproduction_table.h"
 #include "src/bundle/bundle.h"
 #include "src/bundle/reproduction.h"
+#include "src/bundle/sums.h"
 #include "src/campaign/campaign.h"
 #include "src/campaign/interrupt.h"
 #include "src/campaign/progress.h"
@@ -16,9 +17,9 @@
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/report/campaigns.h"
-#include "src/report/files.h"
 #include "src/sweep/stored_sweep.h"
 #include "src/sweep/values.h"
+#include "src/system/files.h"
 
 namespace labbench::cli {
 namespace {
@@ -28,7 +29,7 @@ namespace fs = std::filesystem;
 std::vector<RunRecord> read_originals(const Arguments& arguments) {
   std::vector<RunRecord> records;
   if (fs::is_directory(arguments.file)) {
-    if (fs::exists(fs::path(arguments.file) / "SHA256SUMS")) {
+    if (is_bundle(arguments.file)) {
       if (const auto faults = faults_in_sums(arguments.file); !faults.empty())
         throw InputError(faults.front());
     }
@@ -36,9 +37,9 @@ std::vector<RunRecord> read_originals(const Arguments& arguments) {
     for (const Entry& entry : campaigns.where(arguments.where)) records.push_back(*entry.record);
   } else {
     try {
-      records.push_back(parse_record(read_whole(arguments.file)));
+      records.push_back(record_in(arguments.file, read_whole(arguments.file)));
     } catch (const std::exception& error) {
-      throw InputError(fmt::format("cannot reproduce {}: {}", arguments.file, error.what()));
+      throw InputError(error.what());
     }
   }
   std::erase_if(records, [](const RunRecord& it) { return it.spec.workload == kRoofWorkload; });
@@ -65,8 +66,8 @@ void take_variables(const Arguments& arguments, const std::set<std::string>& nam
   const fs::path file = fs::path(arguments.file) / kBundledSweep;
   const fs::path own = ResultsFolder(arguments.file).own(kBundledSweep);
   if (!fs::is_regular_file(file) && !fs::is_regular_file(own)) return;
-  edited(*yaml::load(fs::exists(file) ? file : own), [&](std::span<const std::string> keys,
-                                                         const yaml::Node& node) {
+  edited(*yaml::load(fs::is_regular_file(file) ? file : own), [&](std::span<const std::string> keys,
+                                                                  const yaml::Node& node) {
     if (keys.size() != 4 || keys[0] != "devices" || !names.contains(keys[1]) || keys[2] != "env")
       return true;
     const char* const obstacle = node.text == kWithheld || device.variables.has(keys[3])
@@ -144,7 +145,7 @@ int reproduce(const Arguments& arguments) {
   if (originals.empty()) throw std::runtime_error("nothing can be run");
 
   write_whole(marker, "");
-  const TemporaryFolder work(fs::absolute(ResultsFolder(output).own("inputs")));
+  const TemporaryFolder work(fs::absolute(output / ".inputs"));
   const Reproduction reproduction =
       plan_reproduction(originals, device, found, work.path(), output);
   catch_signals();
@@ -157,10 +158,17 @@ int reproduce(const Arguments& arguments) {
     return std::ranges::count_if(table.rows,
                                  [&](const Row& row) { return row.fields.is(name, value); });
   };
+  const auto [matches, differences] = std::pair(count("bits", "match"), count("bits", "differ"));
+  const std::size_t distinct = std::set(again.begin(), again.end()).size();
   say(fmt::format(
-      "{} of {} measured again; the bits match in {} and differ in {}; the records are in {}",
-      count("status", "ok"), counted(all.size(), "run"), count("bits", "match"),
-      count("bits", "differ"), output.string()));
+      "{} of {} measured again{}{}; the records are in {}", count("status", "ok"),
+      counted(all.size(), "run"),
+      distinct == again.size() ? ""
+                               : fmt::format(", as {} on one device", counted(distinct, "run")),
+      matches + differences == 0
+          ? ""
+          : fmt::format("; the bits match in {} and differ in {}", matches, differences),
+      output.string()));
   // Only our own kernels promise the same bits everywhere.
   const bool breaks_promise = std::ranges::any_of(originals, [&](const RunRecord* const& it) {
     return it->spec.workload == "gemm" && !kernel_of(it->spec).vendor &&

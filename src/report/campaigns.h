@@ -19,11 +19,15 @@ class Campaigns {
   // As for --where. The scaling table also gets the other thread counts. Throws InputError.
   [[nodiscard]] std::vector<Entry> where(std::span<const std::string> conditions,
                                          std::string_view table = "") const;
+  // For a macro, which must not take another run in the place of one that has no record.
+  [[nodiscard]] std::vector<Entry> with_missing_where(
+      std::span<const std::string> conditions) const;
   [[nodiscard]] bool is_readable() const { return is_readable_; }
 
  private:
   std::list<StoredCampaign> campaigns_;
   std::vector<Entry> entries_;
+  std::vector<Entry> missing_;
   bool is_readable_ = true;
 };
 

@@ -3,21 +3,47 @@
 #include <fmt/format.h>
 
 #include "analysis/formats/formats.h"
+#include "src/bundle/bundle.h"
+#include "src/bundle/sums.h"
 #include "src/campaign/progress.h"
+#include "src/campaign/results_folder.h"
 #include "src/report/campaigns.h"
-#include "src/report/files.h"
 #include "src/report/plots.h"
 #include "src/report/tables.h"
+#include "src/sweep/stored_sweep.h"
 #include "src/sweep/sweep_file.h"
+#include "src/system/files.h"
 
 namespace labbench {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::string measured_part_of(const yaml::Node& sweep) {
+  return yaml::print(edited(sweep, [](std::span<const std::string> keys, yaml::Node& /*node*/) {
+    return keys.empty() || keys.front() != "report";
+  }));
+}
+
+void note_if_edited(const fs::path& sweep_file, const yaml::Node& root, const fs::path& campaign) {
+  const fs::path stored = ResultsFolder(campaign).own("sweep.yaml");
+  const auto text = read_if_there(stored);
+  if (!text ||
+      measured_part_of(*yaml::parse(*text, stored)) == measured_part_of(without_secrets(root)))
+    return;
+  say(sweep_file.string() +
+      " has changed since it was last run; these are the runs that it had then");
+}
+
+}  // namespace
+
 fs::path write_paper_parts(const fs::path& sweep_file, const fs::path& other_folder) {
   const yaml::NodePointer root = yaml::load(sweep_file);
   const fs::path base = sweep_file.parent_path();
-  const fs::path output = output_of(*root, sweep_file);
+  // A stranger's file does not get to say where anything is written.
+  const bool is_bundled = is_bundle(base) && sweep_file.filename() == kBundledSweep;
+  const fs::path output = is_bundled ? base / "." : output_of(*root, sweep_file);
   ReportSection section = read_report_section(*root);
   if (root->find("report") == nullptr)
     throw InputError(fmt::format("{} has no `report:`; add one, or report on its folder {}",
@@ -25,10 +51,12 @@ fs::path write_paper_parts(const fs::path& sweep_file, const fs::path& other_fol
   section.campaigns.insert(section.campaigns.begin(),
                            output.lexically_proximate(base.empty() ? "." : base));
   const Campaigns campaigns(section.campaigns, base);
+  note_if_edited(sweep_file, *root, output);
   if (!campaigns.is_readable())
     throw std::runtime_error("nothing is written while a record cannot be read");
 
   const fs::path folder = !other_folder.empty() ? other_folder
+                          : is_bundled          ? "report"
                           : section.folder.empty()
                               ? output / ".." / (output.filename() += "-report")
                               : base / section.folder;
@@ -38,7 +66,8 @@ fs::path write_paper_parts(const fs::path& sweep_file, const fs::path& other_fol
                             const auto& make) {
     for (const ReportItem& item : items) {
       try {
-        make(item, campaigns.where(item.where, item.table));
+        make(item, &items == &section.macros ? campaigns.with_missing_where(item.where)
+                                             : campaigns.where(item.where, item.table));
       } catch (const InputError& error) {
         throw InputError(
             fmt::format("{}: the {} {}: {}", sweep_file.string(), noun, item.name, error.what()));

@@ -39,7 +39,12 @@ std::optional<std::string> pick_build(const std::string& version, const std::str
   if (version == "current") return current;
   std::vector<std::string> kept = shelf.history(name);
   std::erase(kept, current);
-  if (version == "previous") return kept.empty() ? std::nullopt : std::optional(kept.back());
+  if (version == "previous") {
+    const auto sound = std::find_if(kept.rbegin(), kept.rend(), [&](const std::string& hash) {
+      return !fs::exists(shelf.failure_mark(hash));
+    });
+    return sound == kept.rend() ? std::nullopt : std::optional(*sound);
+  }
   kept.push_back(current);
   for (std::string& hash : kept) {
     if (version.size() >= 6 && hash.starts_with(version)) return hash;

@@ -64,6 +64,25 @@ bool is_excluded(const RunSpec& spec, const Sweep& sweep) {
   });
 }
 
+template <class T>
+std::size_t text_bytes_in(const T& value) {
+  std::size_t bytes = 0;
+  if constexpr (std::is_same_v<T, std::string>) {
+    bytes = value.size();
+  } else if constexpr (std::is_same_v<T, Fields::Entry>) {
+    const auto* text = std::get_if<std::string>(&value.second);
+    bytes = value.first.size() + (text == nullptr ? 0 : text->size());
+  } else if constexpr (requires { value.has_value(); }) {
+    bytes = value ? text_bytes_in(*value) : 0;
+  } else if constexpr (requires { value.begin(); }) {
+    for (const auto& item : value) bytes += sizeof(std::string) + text_bytes_in(item);
+  } else if constexpr (std::is_class_v<T>) {
+    const_cast<T&>(value).members(
+        [&](auto /*name*/, const auto& it) { bytes += text_bytes_in(it); });
+  }
+  return bytes;
+}
+
 // Like an odometer. False once it is back at the start.
 bool advance(std::vector<std::size_t>& position, const std::vector<Axis>& axes) {
   for (std::size_t axis = position.size(); axis-- > 0;) {
@@ -105,7 +124,11 @@ class Expander {
       spec.parameters.reserve(problem.parameters.size() + 2);
       choose(spec, sweep.axes.back().name, last);
       // A rule may name a value as it was written, or as it turns out.
-      if (is_excluded(spec, sweep) || is_excluded(resolve(spec, sweep), sweep)) continue;
+      const bool is_left_out = is_excluded(spec, sweep) || is_excluded(resolve(spec, sweep), sweep);
+      if ((text_bytes_ += text_bytes_in(spec)) > kMostPlanBytes)
+        sweep.place.refuse(
+            "with this sweep the file's runs pass the limit of 256 MiB of text; split it up");
+      if (is_left_out) continue;
       runs.push_back(add_run(std::move(spec), sweep));
       if (to_text(last.value) == sweep.baseline ||
           (sweep.baseline == kBestVendor && is_vendors(plan_.runs[runs.back()].spec)))
@@ -162,6 +185,7 @@ class Expander {
 
   const Definitions& definitions_;
   Plan& plan_;
+  std::size_t text_bytes_ = 0;
   std::unordered_map<std::string, std::size_t> runs_by_id_;
   std::unordered_map<std::string, std::size_t> problems_;
   std::map<std::tuple<std::size_t, std::int64_t, std::string>, std::size_t> heats_;
@@ -169,7 +193,7 @@ class Expander {
 
 }  // namespace
 
-std::string run_id(const RunSpec& spec) {
+std::string identity_text(const RunSpec& spec) {
   std::string text =
       fmt::format("device={}\nworkload={}\nrepeat={}\n", spec.device, spec.workload, spec.repeat);
   append_fields(
@@ -190,8 +214,10 @@ std::string run_id(const RunSpec& spec) {
     for (const InputFile& file : spec.model->files) text += "model.file=" + file.sha256 + "\n";
     if (spec.model->on_device) text += "model.on_device=" + *spec.model->on_device + "\n";
   }
-  return sha256(text).substr(0, 16);
+  return text;
 }
+
+std::string run_id(const RunSpec& spec) { return sha256(identity_text(spec)).substr(0, 16); }
 
 std::vector<std::string> baseline_ids(const Plan& plan, const PlannedRun& run) {
   std::vector<std::string> ids(run.baselines.size());

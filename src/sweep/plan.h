@@ -16,6 +16,8 @@
 namespace labbench {
 
 inline constexpr int kMostRuns = 250'000;
+// Of the text in all of them, such as arguments and labels.
+inline constexpr std::size_t kMostPlanBytes = std::size_t{256} << 20;
 
 // Positions are in Plan::runs.
 struct PlannedRun {
@@ -32,6 +34,7 @@ using PlannedHeat = std::vector<std::size_t>;
 // A sweep file, expanded. No two runs have the same id, and each is in exactly one heat.
 struct Plan {
   std::string name;
+  std::filesystem::path file;
   std::filesystem::path output;
   Shelf shelf;
   // Weights by hash, and the folders of models by inputs_folder.
@@ -42,7 +45,9 @@ struct Plan {
   std::vector<PlannedHeat> heats;  // in the order to measure them: roofs first, then by repeat
 };
 
-// A hash of all that decides what is measured. It must never change for a released sweep file.
+// All that decides what is measured, and its hash. They must never change for a released sweep
+// file.
+std::string identity_text(const RunSpec& spec);
 std::string run_id(const RunSpec& spec);
 
 std::vector<std::string> baseline_ids(const Plan& plan, const PlannedRun& run);

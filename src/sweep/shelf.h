@@ -31,6 +31,10 @@ class Shelf {
   [[nodiscard]] std::filesystem::path place_of(const std::string& sha256) const {
     return folder_ / (sha256 + ".so");
   }
+  // It exists once the build has crashed or given a wrong answer.
+  [[nodiscard]] std::filesystem::path failure_mark(const std::string& sha256) const {
+    return folder_ / (sha256 + ".failed");
+  }
   [[nodiscard]] std::filesystem::path history_file(const std::string& name) const;
   // The text of that file once `sha256` is the latest.
   [[nodiscard]] std::string history_with(const std::string& name, const std::string& sha256) const;

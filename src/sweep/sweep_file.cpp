@@ -62,6 +62,7 @@ Plan plan_from(const Node& root, const std::filesystem::path& file,
   const std::filesystem::path output = output_of(root, file);
   const std::filesystem::path folder = file.parent_path();
   Plan plan{.name = name_of_sweep(root, file),
+            .file = file,
             .output = other_output.empty() ? output : other_output,
             .devices = read_devices(root, folder),
             .source = yaml::print(without_secrets(root))};
@@ -98,6 +99,7 @@ Plan plan_from(const Node& root, const std::filesystem::path& file,
                     "limit is {}; split it up",
                     combinations, kMostRuns));
   }
+  plan.runs.reserve(static_cast<std::size_t>(combinations) + plan.devices.size());
   expand(sweeps, context.definitions, plan);
   if (plan.runs.empty()) list->refuse("there is nothing to run: `exclude` removes every run");
   plan.host_files = weights.paths();

@@ -14,12 +14,6 @@ struct ServerKey {
   std::string fingerprint;
 };
 
-std::string take(char* text) {
-  std::string copy = text == nullptr ? "" : text;
-  ssh_string_free_char(text);
-  return copy;
-}
-
 ServerKey key_of(ssh_session session) {
   ssh_key key = nullptr;
   char* base64 = nullptr;
@@ -29,9 +23,9 @@ ServerKey key_of(ssh_session session) {
       ssh_get_server_publickey(session, &key) == SSH_OK &&
       ssh_pki_export_pubkey_base64(key, &base64) == SSH_OK &&
       ssh_get_publickey_hash(key, SSH_PUBLICKEY_HASH_SHA256, &hash, &length) == SSH_OK;
-  ServerKey result{
-      take(base64),
-      good ? take(ssh_get_fingerprint_hash(SSH_PUBLICKEY_HASH_SHA256, hash, length)) : ""};
+  ServerKey result{take_ssh_string(base64), good ? take_ssh_string(ssh_get_fingerprint_hash(
+                                                       SSH_PUBLICKEY_HASH_SHA256, hash, length))
+                                                 : ""};
   ssh_clean_pubkey_hash(&hash);
   ssh_key_free(key);
   if (!good) throw LinkLost("the host sent no key");

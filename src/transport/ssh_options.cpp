@@ -68,12 +68,15 @@ std::string jump_command(const std::vector<std::string>& jumps, const SshAccess&
 
 }  // namespace
 
+std::string take_ssh_string(char* text) {
+  std::string copy = text == nullptr ? "" : text;
+  ssh_string_free_char(text);
+  return copy;
+}
+
 std::string ssh_option(ssh_session session, ssh_options_e option) {
   char* value = nullptr;
-  if (ssh_options_get(session, option, &value) != SSH_OK) return {};
-  std::string text = value;
-  ssh_string_free_char(value);
-  return text;
+  return ssh_options_get(session, option, &value) == SSH_OK ? take_ssh_string(value) : "";
 }
 
 unsigned ssh_port(ssh_session session) {

@@ -22,6 +22,9 @@ SshSession open_ssh_session(const SshAccess& access, double timeout_s, const Tic
 int repeat_while(int again, ssh_session session, double timeout_s, const Tick& tick,
                  const std::function<int()>& step);
 
+// Copies a string that libssh made, or null, and frees it.
+std::string take_ssh_string(char* text);
+
 // Empty if it is not set.
 std::string ssh_option(ssh_session session, ssh_options_e option);
 unsigned ssh_port(ssh_session session);

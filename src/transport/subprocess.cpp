@@ -94,6 +94,7 @@ std::size_t Subprocess::write(std::string_view bytes, Clock::time_point deadline
 
 Completed run_to_end(const std::vector<std::string>& command, std::string_view input,
                      double timeout_s, const Tick& tick) {
+  constexpr std::size_t kMostOutputBytes = 16 << 20;
   Subprocess process(command, {});
   const auto deadline = after_seconds(timeout_s);
   const Tick wait = [&] {
@@ -106,6 +107,8 @@ Completed run_to_end(const std::vector<std::string>& command, std::string_view i
     process.close_input();
     for (std::array<char, 4096> chunk;; wait()) {
       completed.output.append(chunk.data(), process.read(chunk, after_seconds(kTickS)));
+      if (completed.output.size() > kMostOutputBytes)
+        return {false, {}, command[0] + " printed too much"};
     }
   } catch (const LinkLost&) {
     const auto status = process.exit_status(deadline);

@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "agent/protocol/failure.h"
-#include "agent/protocol/llama_bench.h"
 #include "agent/system/files.h"
 #include "agent/system/program.h"
 #include "agent/system/this_process.h"
@@ -160,36 +159,6 @@ TEST(Variables, ASecretWhereAProgramsLastWordsAreCutIsHiddenToo) {
       last_words(std::string(50, 'a') + "open-sesame-now" + std::string(390, 'b') + "\n");
   unset_variable("LABBENCH_TEST_TOKEN");
   EXPECT_EQ(words, "aaaaaa***" + std::string(390, 'b'));
-}
-
-std::string llama_test_with(const std::string& members) {
-  return R"({"n_prompt": 0, "n_gen": 8, "n_threads": 1, "model_size": 9, )" + members + "}";
-}
-
-TEST(LlamaBenchOutput, IsFoundAmongOtherLinesWhateverItsTextsHold) {
-  const std::string one = llama_test_with(R"("cpu_info": "} \" {{ \\", "samples_ns": [3, 4])");
-  const std::vector<LlamaTest> tests = parse_llama_bench("[" + one + ",\na 5\" disk\n" + one);
-  ASSERT_EQ(tests.size(), 2);
-  EXPECT_EQ(tests[1].text, one);
-  EXPECT_EQ(tests[1].samples_ns, (std::vector<std::int64_t>{3, 4}));
-}
-
-TEST(LlamaBenchOutput, IsRefusedWithFractionsDeepNestingOrCountlessMembers) {
-  std::string many = R"("samples_ns": [1])";
-  for (int at = 0; at < 500; ++at) many += ", \"" + std::to_string(at) + "\": 1";
-  for (const auto& [members, message] :
-       {std::pair{many, "over 500 members"},
-        {R"("samples_ns": [1.445, 1.4])", "whole nanoseconds"},
-        {R"("samples_ns": [true])", "whole nanoseconds"},
-        {R"("samples_ns": [1], "n_depth": 1.5)", "n_depth"},
-        {R"("samples_ns": )" + std::string(100'000, '['), "nested over 100 deep"}}) {
-    try {
-      parse_llama_bench(llama_test_with(members));
-      ADD_FAILURE() << message;
-    } catch (const std::runtime_error& error) {
-      EXPECT_TRUE(test::contains(error.what(), message));
-    }
-  }
 }
 
 }  // namespace

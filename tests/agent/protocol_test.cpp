@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "agent/protocol/channel.h"
+#include "agent/protocol/llama_bench.h"
 #include "agent/protocol/messages.h"
 #include "agent/protocol/sha256.h"
+#include "tests/support/scratch.h"
 
 namespace labbench {
 namespace {
@@ -83,6 +85,36 @@ TEST(Messages, RefuseWhatIsNotOne) {
   for (const char* text : {"", "[]", R"({"other": {}})", R"({"round_done": {}})",
                            R"({"failure": {"reason": "mood", "detail": ""}})"}) {
     EXPECT_ANY_THROW(decode_reply(text)) << text;
+  }
+}
+
+std::string llama_test_with(const std::string& members) {
+  return R"({"n_prompt": 0, "n_gen": 8, "n_threads": 1, "model_size": 9, )" + members + "}";
+}
+
+TEST(LlamaBenchOutput, IsFoundAmongOtherLinesWhateverItsTextsHold) {
+  const std::string one = llama_test_with(R"("cpu_info": "} \" {{ \\", "samples_ns": [3, 4])");
+  const std::vector<LlamaTest> tests = parse_llama_bench("[" + one + ",\na 5\" disk\n" + one);
+  ASSERT_EQ(tests.size(), 2);
+  EXPECT_EQ(tests[1].text, one);
+  EXPECT_EQ(tests[1].samples_ns, (std::vector<std::int64_t>{3, 4}));
+}
+
+TEST(LlamaBenchOutput, IsRefusedWithFractionsDeepNestingOrCountlessMembers) {
+  std::string many = R"("samples_ns": [1])";
+  for (int at = 0; at < 500; ++at) many += ", \"" + std::to_string(at) + "\": 1";
+  for (const auto& [members, message] :
+       {std::pair{many, "over 500 members"},
+        {R"("samples_ns": [1.445, 1.4])", "whole nanoseconds"},
+        {R"("samples_ns": [true])", "whole nanoseconds"},
+        {R"("samples_ns": [1], "n_depth": 1.5)", "n_depth"},
+        {R"("samples_ns": )" + std::string(100'000, '['), "nested over 100 deep"}}) {
+    try {
+      parse_llama_bench(llama_test_with(members));
+      ADD_FAILURE() << message;
+    } catch (const std::runtime_error& error) {
+      EXPECT_TRUE(test::contains(error.what(), message));
+    }
   }
 }
 

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "analysis/compare/comparison.h"
-#include "analysis/compare/series.h"
+#include "analysis/series.h"
 
 namespace labbench {
 namespace {

@@ -12,12 +12,12 @@
 #include <vector>
 
 #include "analysis/compare/comparison.h"
-#include "analysis/compare/series.h"
 #include "analysis/figures/figure.h"
 #include "analysis/formats/formats.h"
 #include "analysis/formats/gbench.h"
 #include "analysis/formats/html.h"
 #include "analysis/metrics.h"
+#include "analysis/series.h"
 #include "analysis/tables/pivot.h"
 #include "analysis/tables/run_rows.h"
 #include "tests/support/records.h"

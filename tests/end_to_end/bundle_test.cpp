@@ -65,6 +65,38 @@ TEST_F(Bundle, VerifyFindsAChangedFileAnAddedOneAndAnEditedMetric) {
   EXPECT_TRUE(contains(forged.err, "gflops does not follow from its raw data"));
 }
 
+TEST_F(Bundle, VerifyFindsARelabelledRunAndNamesOneThatIsLeftOut) {
+  write_sweep("kernel: [dense, csr]");
+  output_of("labbench run && labbench bundle out --output b");
+  const std::string sum_and_verify =
+      " && sha256sum README.txt *.json* sweep.yaml local/* >SHA256SUMS && labbench verify .";
+  const std::string record = "local/" + exported().at("csr").text("id") + ".json";
+  const Finished forged = sh("cd b && sed -i 's/\"csr\"/\"sparse\"/' " + record + sum_and_verify);
+  EXPECT_EQ(forged.status, 1);
+  EXPECT_TRUE(contains(forged.err, "its id is not that of its parameters"));
+  EXPECT_TRUE(contains(sh("cd b && rm " + record + sum_and_verify).err, "no record of 1 run"));
+}
+
+TEST_F(Bundle, SurvivesItsOwnReadMeALossOfHiddenFilesAndOtherFormsOfItsSums) {
+  write_sweep("kernel: dense");
+  output_of(
+      "labbench run && echo 'report: {tables: {late: {table: roofline}}}' >>labbench.yaml && "
+      "labbench bundle out --output b && mkdir c && cp -r b/* c");
+  output_of(
+      "cd c && grep -E '^(labbench|sha256sum) [a-z-]+ [.sS]' README.txt | sed 's/  .*//' | sh -e "
+      "&& "
+      "test -s report/late.tex && labbench verify .");
+  output_of(
+      R"(cd c && sed -Ei 's|^(\w+)  (.*)|\U\1\E *./\2\r|; 1s/^/\xef\xbb\xbf/' SHA256SUMS && labbench verify .)");
+}
+
+TEST_F(Bundle, SaysNothingOfHowAnUnreachedDeviceIsReached) {
+  write_sweep("kernel: dense",
+              "roofs: off\ndevices: {far: {ssh: {host: h, identity_file: hidden-key}}}");
+  EXPECT_TRUE(contains(sh("labbench run").err, "hidden-key"));
+  output_of("labbench bundle out --output b && labbench verify b && ! grep -r hidden-key b");
+}
+
 TEST_F(Bundle, ReproduceAsksForInputsByHashAndComparesBits) {
   folder.write("w/m.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 1 0.5\n3 2 2\n");
   folder.write(

@@ -95,6 +95,31 @@ TEST_F(Candidates, TheExampleRacesItsPreviousBuildBehindTheGate) {
   EXPECT_TRUE(contains(sh(gate).err, "mine: slower"));
 }
 
+TEST_F(Candidates, TheGateIsNeverAboutAnEarlierBuildOrAgainstAWrongOne) {
+  write_sweep("kernel: [dense, mine, before], shape: 333x777, batch: 32, rounds: 5",
+              "roofs: off\nkernels: {mine: {library: libmine.so}, before: {library: libmine.so, "
+              "version: previous}}");
+  const std::string gate =
+      "labbench compare out --baseline before --where kernel=mine --fail-on slower";
+  build_example();
+  output_of("labbench run");
+  build_example("s/plan->run = run;/& __builtin_trap();/");
+  EXPECT_EQ(sh("labbench run").status, 1);
+  build_example("", "-O3");
+  output_of("labbench run");
+  EXPECT_EQ(rows_of(gate).at(0).text("verdict"), "faster");
+  output_of("touch libmine.so && " + gate);
+
+  build_example();
+  const Finished stale = sh(gate);
+  EXPECT_EQ(stale.status, 1);
+  EXPECT_TRUE(contains(stale.err, "fails: libmine.so has changed since out was measured"));
+  EXPECT_TRUE(contains(sh("labbench report out").err, "libmine.so has changed"));
+  // This build has a record already, and must still meet the one before it.
+  output_of("labbench run");
+  EXPECT_TRUE(contains(sh(gate).err, "mine: slower"));
+}
+
 TEST_F(Candidates, AreSentToADeviceWhichPicksItsOwnArchitecture) {
   if (LABBENCH_SANITIZED || LABBENCH_ARCH != std::string("x86_64"))
     GTEST_SKIP() << "it cross-compiles from x86-64";

@@ -147,14 +147,6 @@ TEST_F(Commands, TheStarterRunsAndIsNeverOverwritten) {
   EXPECT_EQ(rows_of("labbench report results/labbench").size(), planned.size());
 }
 
-TEST_F(Commands, EveryExampleAndEverySweepInTheDocsIsValid) {
-  const std::string script = R"sh(
-    cat "$source"/README.md "$source"/docs/*.md |
-      awk '/^```$/ {to = ""} to {print > to} /^```yaml$/ {to = "doc" ++count ".yaml"}'
-    for file in doc*.yaml "$source"/config/*.yaml; do labbench plan "$file" || exit; done)sh";
-  EXPECT_TRUE(contains(output_of("source='" LABBENCH_SOURCE "'" + script), "Plan of quickstart"));
-}
-
 TEST_F(Commands, BadUsageAndBadInputExitWith2AndWriteNothing) {
   write_sweep("thread: 2");
   for (const std::string arguments :

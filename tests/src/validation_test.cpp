@@ -133,5 +133,13 @@ TEST(Limits, TooManyRunsAreRefusedBeforeAnyIsMade) {
 
 TEST(Limits, AnEndlessFileIsRefused) { EXPECT_THROW(yaml::load("/dev/zero"), InputError); }
 
+TEST(Validation, RunsThatRepeatALongTextAreRefusedBeforeTheyFillTheMemory) {
+  std::string values = "0";
+  for (int value = 1; value < 1000; ++value) values += "," + std::to_string(value);
+  EXPECT_TRUE(contains(error_of("sweeps: [{workload: command, argv: [" + std::string(500'000, 'x') +
+                                "], with: {n: [" + values + "]}}]"),
+                       "256 MiB of text"));
+}
+
 }  // namespace
 }  // namespace labbench

@@ -47,6 +47,7 @@ double Caller::load_timeout_s() const {
 
 void Caller::hold(SharedInputs& inputs) {
   if (problem_) return;
+  secret_ = new_secret();
   problem_ = inputs.get<Problem>(weights_key(run_), run_, &bench_);
   memory_ = SharedFloats::create(most_calls_ * (slots_.x_size() + slots_.y_size()));
   dequantized_file_ = SharedFloats::empty_file();
@@ -82,8 +83,7 @@ Loaded Caller::load_in_new_worker() {
                   problem_ ? std::vector{problem_->memory_for(spec_).descriptor(),
                                          memory_->descriptor(), dequantized_file_.get()}
                            : std::vector<int>());
-  worst_residual_ = 0;
-  gpu_calls_.reset();
+  tally_ = {};
   return ask<Loaded>(load, load_timeout_s(), "loading");
 }
 
@@ -129,8 +129,10 @@ Prepared Caller::prepare() {
 
 void Caller::end_worker(Round& round) {
   if (kernel_.outside) ask<Done>(CheckWeights{}, load_timeout_s(), "the check of its weights");
-  round.worst_residual = worst_residual_;
-  round.gpu_calls = gpu_calls_;
+  round.worst_residual = tally_.worst_residual;
+  round.warm_up_ns = tally_.warm_up_ns;
+  if (tally_.eviction_ns > 0) round.eviction_ns = tally_.eviction_ns;
+  round.gpu_calls = tally_.gpu_calls;
   worker_->note_memory(round);
   worker_.reset();
 }
@@ -162,7 +164,7 @@ void Caller::make_inputs(std::size_t slots) {
 
 void Caller::check_outputs(std::size_t slots) {
   for (std::size_t slot = 0; slot < slots; ++slot) {
-    worst_residual_ = std::max(worst_residual_, checker().check(x(slot), y(slot)));
+    tally_.worst_residual = std::max(tally_.worst_residual, checker().check(x(slot), y(slot)));
   }
 }
 
@@ -186,7 +188,11 @@ Called Caller::call(const Call& order) {
                  static_cast<double>(order.calls);
   check_outputs(order.calls);
   if (called.threads) thread_rule_.judge(order, called);
-  if (called.gpu_calls) (gpu_calls_ ? *gpu_calls_ : gpu_calls_.emplace()).add(*called.gpu_calls);
+  tally_.warm_up_ns += called.warm_up_ns;
+  tally_.eviction_ns += called.eviction_ns;
+  if (called.gpu_calls) {
+    (tally_.gpu_calls ? *tally_.gpu_calls : tally_.gpu_calls.emplace()).add(*called.gpu_calls);
+  }
   return called;
 }
 

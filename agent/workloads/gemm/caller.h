@@ -60,6 +60,14 @@ class Caller {
   Checker& checker();
 
  private:
+  // Over the calls of one worker.
+  struct Tally {
+    double worst_residual = 0;
+    std::int64_t warm_up_ns = 0;
+    std::int64_t eviction_ns = 0;
+    std::optional<GpuCalls> gpu_calls;
+  };
+
   template <class Answer>
   Answer ask(const Order& order, double timeout_s, std::string_view doing);
   Loaded load_in_new_worker();
@@ -77,13 +85,12 @@ class Caller {
   double timeout_s_;
   std::size_t most_calls_;
   ThreadRule thread_rule_;
-  std::uint64_t secret_ = new_secret();
+  std::uint64_t secret_ = 0;
   std::uint64_t inputs_made_ = 0;
   double call_wall_s_;
-  double worst_residual_ = 0;
+  Tally tally_;
   std::optional<std::string> setting_;
   std::string variant_;
-  std::optional<GpuCalls> gpu_calls_;
   std::optional<kernels::Formats> formats_;
   std::shared_ptr<Problem> problem_;
   std::optional<SharedFloats> memory_;

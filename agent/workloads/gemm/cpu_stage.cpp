@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
-#include "agent/protocol/byte_stream.h"
+#include "agent/protocol/clock.h"
 #include "agent/system/cache_flush.h"
 #include "agent/workloads/gemm/stage.h"
 #include "kernels/matrix/buffer.h"
@@ -28,10 +29,13 @@ class CpuStage final : public Stage {
     gemm.run(operands_[0].x.data(), operands_[0].y.data());
   }
 
-  std::int64_t call_ns(kernels::Gemm& gemm, Slot slot, Called& /*called*/) override {
+  std::int64_t call_ns(kernels::Gemm& gemm, Slot slot, Called& called) override {
     const Operands& operands = operands_[0];
-    if (cold_)
+    if (cold_) {
+      const auto start = Clock::now();
       flush_process_from_caches({as_bytes(operands.x.span()), as_bytes(operands.y.span())});
+      called.eviction_ns += nanoseconds_since(start);
+    }
     take_input(operands, slot);
     const auto start = Clock::now();
     gemm.run(operands.x.data(), operands.y.data());
@@ -44,12 +48,12 @@ class CpuStage final : public Stage {
             double seconds) override {
     while (operands_.size() < slots.size()) operands_.emplace_back(slots_);
     for (std::size_t at = 0; at < slots.size(); ++at) take_input(operands_[at], slots[at]);
-    Turn turn{nanoseconds_since({})};
+    Turn turn{steady_ns()};
     std::size_t calls = 0;
     for (; calls == 0 || static_cast<double>(turn.timed_ns) < seconds * 1e9; ++calls) {
       const Operands& operands = operands_[calls % slots.size()];
       ring[calls % ring.size()]->run(operands.x.data(), operands.y.data());
-      turn.timed_ns = nanoseconds_since({}) - turn.start_ns;
+      turn.timed_ns = steady_ns() - turn.start_ns;
     }
     turn.calls = static_cast<std::int64_t>(calls);
     for (std::size_t at = 0; at < std::min(calls, slots.size()); ++at)

@@ -139,6 +139,8 @@ struct Call {
 struct Called {
   std::int64_t timed_ns = 0;
   std::int64_t longest_ns = 0;
+  std::int64_t warm_up_ns = 0;
+  std::int64_t eviction_ns = 0;
   std::int64_t wall_ns = 0;          // with the flushing and copying between the calls
   std::optional<ThreadUse> threads;  // of a candidate, once it has had a call to start them
   std::optional<GpuCalls> gpu_calls;
@@ -146,6 +148,8 @@ struct Called {
   void members(auto&& visit) {
     visit("timed_ns", timed_ns);
     visit("longest_ns", longest_ns);
+    visit("warm_up_ns", warm_up_ns);
+    visit("eviction_ns", eviction_ns);
     visit("wall_ns", wall_ns);
     visit("threads", threads);
     visit("gpu_calls", gpu_calls);

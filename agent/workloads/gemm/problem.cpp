@@ -57,6 +57,7 @@ const SharedFloats& Problem::memory_for(const GemmSpec& spec) {
 }
 
 Checker& Problem::checker(kernels::Format format) {
+  if (const auto found = checkers_.find(format); found != checkers_.end()) return found->second;
   const kernels::MatrixView weights =
       weights_in(compressed_ ? *compressed_ : dense_.value(), recipe_, compressed_.has_value());
   return checkers_.try_emplace(format, Reference{weights, format}, new_secret()).first->second;

@@ -13,7 +13,7 @@
 namespace labbench::agent::gemm {
 
 inline std::uint64_t new_secret() {
-  std::random_device entropy;
+  static std::random_device entropy;  // making one asks the CPU, which is slow in a virtual machine
   return std::uint64_t{entropy()} << 32 | entropy();
 }
 

@@ -69,10 +69,11 @@ class Session {
   }
 
   Called answer(const Call& order) {
+    const auto began = Clock::now();
     for (std::size_t call = 0; call < order.warm_ups; ++call) stage_->warm_up(gemm());
+    Called called{.warm_up_ns = nanoseconds_since(began)};
     std::optional<ThreadCensus> census;
     if (kernel_.outside && is_for_cpu() && has_called_) census.emplace();
-    Called called;
     const auto start = Clock::now();
     for (std::size_t call = 0; call < order.calls; ++call) {
       const std::int64_t timed_ns = has_called_ ? stage_->call_ns(gemm(), slot(call), called)

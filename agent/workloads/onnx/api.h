@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "kernels/vendor/shared_library.h"
+#include "kernels/loader/shared_library.h"
 
 namespace labbench::agent::onnx {
 

@@ -8,8 +8,8 @@
 #include "agent/protocol/clock.h"
 #include "agent/system/affinity.h"
 #include "agent/system/cache_flush.h"
-#include "kernels/cpu/isa.h"
 #include "kernels/cpu/routines.h"
+#include "kernels/isa.h"
 
 namespace labbench::agent::roof {
 namespace {

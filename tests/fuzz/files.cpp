@@ -1,4 +1,4 @@
-// For libFuzzer: each input goes to every parser of files that users bring. See scripts/fuzz.
+// For libFuzzer: each input is read as every kind of matrix and model, and as llama-bench's output.
 
 #include <unistd.h>
 

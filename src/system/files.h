@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+// All of these throw std::runtime_error, naming the file.
 namespace labbench {
 
-// All of these throw std::runtime_error.
+// Only a plain file is read, and only if there is room to parse it, as it may come from a stranger.
+std::optional<std::string> read_if_there(const std::filesystem::path& file);
 std::string read_whole(const std::filesystem::path& file);
 // Whole or not at all, making the folders on the way.
 void write_whole(const std::filesystem::path& file, std::string_view text);

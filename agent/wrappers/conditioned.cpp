@@ -2,12 +2,12 @@
 #include <cmath>
 #include <thread>
 
-#include "agent/heat/wrappers.h"
 #include "agent/protocol/units.h"
 #include "agent/state/cpufreq.h"
 #include "agent/state/steady_state.h"
 #include "agent/system/page_cache.h"
 #include "agent/workloads/command/command.h"
+#include "agent/wrappers/wrappers.h"
 
 namespace labbench::agent {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/compare/series.h"
+#include "analysis/series.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "kernels/vendor/shared_library.h"
+#include "kernels/loader/shared_library.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <thread>
 
-#include "agent/heat/wrappers.h"
 #include "agent/protocol/metering.h"
 #include "agent/protocol/model_spec.h"
 #include "agent/protocol/units.h"
 #include "agent/sensors/sampler.h"
+#include "agent/wrappers/wrappers.h"
 
 namespace labbench::agent {
 namespace {

@@ -1,7 +1,7 @@
 // SharedLibrary in a static program, where glibc cannot load libraries safely.
 
 #include "kernels/kernel.h"
-#include "kernels/vendor/shared_library.h"
+#include "kernels/loader/shared_library.h"
 
 namespace labbench::kernels {
 
