@@ -4,6 +4,12 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS labbench DESTINATION bin)
 install(PROGRAMS ${LABBENCH_AGENTS} DESTINATION libexec/labbench)
+# conda-forge's compilers write their own folder into what they link.
+install(CODE [[
+  file(GLOB agents $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/libexec/labbench/*-dynamic)
+  foreach(agent ${agents})
+    file(RPATH_REMOVE FILE ${agent})
+  endforeach()]])
 if(LABBENCH_ABSENT_AGENTS)
   list(JOIN LABBENCH_ABSENT_AGENTS " " absent)
   install(CODE "message(WARNING \"No agents for ${absent}; to have them, run scripts/build-agents and install again\")")

@@ -97,7 +97,7 @@ void Anonymiser::add(const std::string& kind, const std::string& name) {
       is_among("localhost local user host root", key) || stand_ins_.contains(key))
     return;
   const std::string stand_in = stand_ins_[key] = fmt::format("{}-{}", kind, ++counts_[kind]);
-  if (kind == "host" && key.find('.') != std::string::npos)
+  if (kind == "host" && key.find('.') != std::string::npos && !key.starts_with('.'))
     stand_ins_.try_emplace(key.substr(0, key.find('.')), stand_in);
 }
 

@@ -101,7 +101,7 @@ TEST_F(Installed, TheManPageAndTheCompletionsKnowEveryCommandAndChoice) {
                   .starts_with("latex"));
   // zsh completes only on a terminal.
   folder.write("try.zsh", R"zsh(zmodload zsh/zpty; zpty shell zsh -f
-zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -uD; labbench() { echo $@ >typed; exit }'
+zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -u -D; labbench() { echo $@ >typed; exit }'
 zpty -w shell $'labbench repo\t--lab\ta --forma\tla\t'
 while zpty -r shell; do done)zsh");
   EXPECT_EQ(

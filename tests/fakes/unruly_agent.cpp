@@ -26,7 +26,10 @@ std::string round_for(const std::string& mode, const std::string& text) {
   if (mode == "bulky") result.round->invocation->output = repeated("x", 20 << 20);
   if (mode == "no-calls") result.round->turns[0].calls = 0;
   if (mode == "no-facts") result.facts.reset();
-  return encode(Reply(RoundDone{{result}}));
+  std::string message = encode(Reply(RoundDone{{result}}));
+  // What the host must allow for these brings it to its limit sooner.
+  if (mode == "bulky") message.insert(1, R"("padding":[)" + repeated("{},", 250'000) + "{}],");
+  return message;
 }
 
 }  // namespace
