@@ -51,6 +51,7 @@ add_library(labbench_host STATIC
   sweep/yaml_writer.cpp
   system/files.cpp
   system/memory.cpp
+  system/say.cpp
   transport/agents.cpp
   transport/bootstrap.cpp
   transport/kubernetes_transport.cpp

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <set>
 
+#include "agent/protocol/paths.h"
 #include "agent/protocol/text.h"
 
 namespace labbench {
@@ -139,7 +140,7 @@ std::vector<std::string> companions_of(const fs::path& model, std::string_view w
     std::ranges::copy(OnnxWalker(model).locations(), std::back_inserter(names));
   }
   for (const fs::path name : names) {
-    if (name.empty() || name.is_absolute() || *name.begin() == "..")
+    if (!stays_inside(name))
       throw std::runtime_error(model.string() +
                                " refers to data outside its folder: " + name.string());
     if (!fs::is_regular_file(model.parent_path() / name))

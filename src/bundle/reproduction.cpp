@@ -7,6 +7,7 @@
 
 #include "agent/protocol/json.h"
 #include "agent/protocol/model_spec.h"
+#include "agent/protocol/paths.h"
 #include "agent/protocol/text.h"
 #include "kernels/files/matrix_file.h"
 #include "src/sweep/sweep_file.h"
@@ -59,9 +60,7 @@ class SweepWriter {
  private:
   std::string link(const fs::path& folder, const InputFile& file) {
     const fs::path name = fs::path(file.name).lexically_normal();
-    const bool is_plain =
-        !name.empty() && name.is_relative() && *name.begin() != ".." && !file.name.starts_with('~');
-    if (!is_plain)
+    if (!stays_inside(name) || file.name.starts_with('~'))
       throw InputError("an input is named " + in_quotes(file.name) +
                        ", which is outside its folder");
     const fs::path place = work_ / folder / name;

@@ -15,6 +15,7 @@
 #include "src/campaign/interrupt.h"
 #include "src/monitor/board.h"
 #include "src/system/parallel.h"
+#include "src/system/say.h"
 
 namespace labbench {
 namespace {

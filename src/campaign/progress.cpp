@@ -13,6 +13,7 @@
 #include "analysis/formats/formats.h"
 #include "analysis/tables/cells.h"
 #include "src/monitor/board.h"
+#include "src/system/say.h"
 
 namespace labbench {
 namespace {
@@ -30,9 +31,6 @@ int terminal_width() {
 }
 
 }  // namespace
-
-// A log that cannot be written is no reason to stop measuring.
-void say(std::string_view line) { write_all(STDERR_FILENO, printable(std::string(line)) + "\n"); }
 
 Progress::Progress(Board* board) : board_(board), live_(is_terminal()) {}
 

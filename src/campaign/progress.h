@@ -14,9 +14,6 @@ namespace labbench {
 
 class Board;
 
-// A line on standard error.
-void say(std::string_view line);
-
 // Tells how a campaign is going, on standard error: a line for each finished heat and, on a
 // terminal, a live line below them. Any thread can use it.
 class Progress {

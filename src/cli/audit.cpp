@@ -5,10 +5,10 @@
 #include "src/audit/claim_file.h"
 #include "src/campaign/campaign.h"
 #include "src/campaign/interrupt.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 

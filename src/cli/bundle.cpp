@@ -4,8 +4,8 @@
 
 #include "analysis/tables/cells.h"
 #include "src/bundle/verification.h"
-#include "src/campaign/progress.h"
 #include "src/cli/commands.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

@@ -8,13 +8,13 @@
 #include "analysis/series.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/sources.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/values.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

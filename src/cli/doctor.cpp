@@ -6,11 +6,11 @@
 #include "analysis/tables/cells.h"
 #include "src/campaign/device_work.h"
 #include "src/campaign/interrupt.h"
-#include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/sweep_file.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

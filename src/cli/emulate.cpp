@@ -5,10 +5,10 @@
 
 #include "kernels/files/safetensors.h"
 #include "kernels/tensor_core/fp8_gemm.h"
-#include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 #include "src/sweep/input_error.h"
 #include "src/sweep/values.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

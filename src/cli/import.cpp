@@ -10,12 +10,12 @@
 #include "analysis/imports/imports.h"
 #include "analysis/tables/cells.h"
 #include "analysis/utf8.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/store.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/sweep/values.h"
 #include "src/system/files.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

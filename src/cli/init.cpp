@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "agent/protocol/descriptor.h"
-#include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 #include "src/sweep/input_error.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

@@ -7,11 +7,11 @@
 #include "agent/protocol/text.h"
 #include "kernels/tensor_core/gpus.h"
 #include "src/campaign/interrupt.h"
-#include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/cli/reference.h"
 #include "src/sweep/input_error.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

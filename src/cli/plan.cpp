@@ -4,11 +4,11 @@
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
 #include "src/campaign/estimate.h"
-#include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/sweep_file.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 

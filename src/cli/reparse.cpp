@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "src/campaign/progress.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 

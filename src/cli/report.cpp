@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "analysis/formats/gbench.h"
-#include "src/campaign/progress.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/report/campaigns.h"
 #include "src/report/paper.h"
 #include "src/report/plots.h"
 #include "src/report/tables.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 

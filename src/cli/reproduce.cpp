@@ -12,7 +12,6 @@
 #include "src/bundle/sums.h"
 #include "src/campaign/campaign.h"
 #include "src/campaign/interrupt.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/results_folder.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
@@ -20,6 +19,7 @@
 #include "src/sweep/stored_sweep.h"
 #include "src/sweep/values.h"
 #include "src/system/files.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

@@ -8,7 +8,6 @@
 #include "analysis/tables/run_rows.h"
 #include "src/campaign/campaign.h"
 #include "src/campaign/interrupt.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
@@ -16,6 +15,7 @@
 #include "src/sweep/input_error.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/sweep_file.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/results_folder.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
+#include "src/system/say.h"
 
 namespace labbench::cli {
 

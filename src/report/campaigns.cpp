@@ -6,10 +6,10 @@
 
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/sources.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/values.h"
+#include "src/system/say.h"
 
 namespace labbench {
 namespace {

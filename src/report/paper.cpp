@@ -5,7 +5,6 @@
 #include "analysis/formats/formats.h"
 #include "src/bundle/bundle.h"
 #include "src/bundle/sums.h"
-#include "src/campaign/progress.h"
 #include "src/campaign/results_folder.h"
 #include "src/report/campaigns.h"
 #include "src/report/plots.h"
@@ -13,6 +12,7 @@
 #include "src/sweep/stored_sweep.h"
 #include "src/sweep/sweep_file.h"
 #include "src/system/files.h"
+#include "src/system/say.h"
 
 namespace labbench {
 

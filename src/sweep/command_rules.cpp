@@ -9,6 +9,7 @@
 #include <cmath>
 #include <set>
 
+#include "agent/protocol/paths.h"
 #include "analysis/command_metrics.h"
 #include "src/sweep/names.h"
 #include "src/sweep/values.h"
@@ -50,10 +51,6 @@ MetricRule read_metric(std::string name, const Node& node) {
   }
   if (const auto fault = fault_in(rule)) node.refuse(*fault);
   return rule;
-}
-
-bool stays_inside(const fs::path& name) {
-  return name.is_relative() && std::find(name.begin(), name.end(), "..") == name.end();
 }
 
 InputFile read_input(std::string_view text, const fs::path& folder) {
@@ -116,7 +113,7 @@ WorkloadRules::Extras read_extras(const FindSetting& find, const Node& sweep,
         R"(workload command needs `argv` as a list of words, like [./bench, --size, "{size}"])");
   WorkloadRules::Extras extras;
   CommandSpec& command = extras.seed.command.emplace();
-  command.argv = read_words(*argv, "argv");
+  command.argv = argv->words("argv");
   extras.seed.labels.set("argv", fmt::format("{}", fmt::join(command.argv, " ")));
   command.files = read_inputs(find("files"), command.argv.front(), folder);
 
@@ -166,20 +163,6 @@ void resolve(RunSpec& spec, const Definitions& /*unused*/) {
 }
 
 }  // namespace
-
-std::vector<std::string> read_words(const Node& node, std::string_view key) {
-  if (node.kind != Node::Kind::list || node.items.empty()) {
-    node.refuse(fmt::format(
-        "write `{}` as a list of words, like [./bench, --fast], or [sh, -c, 'a | b']", key));
-  }
-  std::vector<std::string> words;
-  for (const Node* word : node.one_or_many()) {
-    if (word->kind == Node::Kind::map)
-      word->refuse(R"(a word with braces needs quotes, like "{size}")");
-    words.push_back(word->scalar(fmt::format("a word of {}", key)));
-  }
-  return words;
-}
 
 WorkloadRules command_rules() {
   return {.name = "command",

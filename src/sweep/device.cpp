@@ -26,16 +26,6 @@ Fields read_variables(const Node& section) {
   return variables;
 }
 
-CommandAccess read_command_access(const Node& node) {
-  if (node.kind != Node::Kind::list || node.items.empty()) {
-    node.refuse("command must be a list of words, like [srun, --partition, gpu]");
-  }
-  CommandAccess access;
-  for (const Node* word : node.one_or_many())
-    access.prefix.push_back(word->scalar("a word of the command"));
-  return access;
-}
-
 void read_access(const Node& settings, Device& device) {
   const Node* ssh = settings.find("ssh");
   const Node* kubernetes = settings.find("kubernetes");
@@ -45,7 +35,7 @@ void read_access(const Node& settings, Device& device) {
   }
   if (ssh != nullptr) device.access = read_ssh_access(*ssh, device.folder);
   if (command != nullptr) {
-    device.access = read_command_access(*command);
+    device.access = CommandAccess{command->words("command", "[srun, --partition, gpu]")};
     device.connect_timeout_s = kCommandStartS;
   }
   const Node* replicas = settings.find("replicas");

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 #include <span>
 
@@ -39,10 +40,7 @@ std::string in_quotes(std::string_view text) {
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
+  return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 bool is_near(std::string_view typed, std::string_view name) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "agent/protocol/model_spec.h"
+#include "agent/protocol/onnx_providers.h"
 #include "agent/protocol/text.h"
 #include "src/sweep/models.h"
 #include "src/sweep/values.h"
@@ -163,9 +164,9 @@ WorkloadRules onnx_rules() {
        "1"},
       {"provider",
        [](Text text, Known) {
-         return Choice{
-             read_choice("provider", text,
-                         {"cpu", "cuda", "tensorrt", "xnnpack", "openvino", "qnn", "webgpu"})};
+         std::vector<std::string> names(kOnnxProviders.size());
+         std::ranges::transform(kOnnxProviders, names.begin(), &OnnxProvider::name);
+         return Choice{read_choice("provider", text, names)};
        },
        "cpu"},
       {"cpu_fallback", [](Text text, Known) { return switch_of("cpu_fallback", text); }},

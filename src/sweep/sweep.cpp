@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "agent/protocol/gemm_spec.h"
-#include "src/sweep/command_rules.h"
 #include "src/sweep/values.h"
 
 namespace labbench {
@@ -112,7 +111,7 @@ class Reader {
       sweep.interleave.clear();
     }
     if (const Node* node = find("before")) {
-      sweep.seed.before = read_words(*node, "before");
+      sweep.seed.before = node->words("before");
       sweep.seed.labels.set("before", fmt::format("{}", fmt::join(*sweep.seed.before, " ")));
     }
     if (const Node* node = find("baseline"); node != nullptr && rules.has_baselines()) {

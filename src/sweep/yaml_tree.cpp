@@ -34,6 +34,17 @@ std::vector<const Node*> Node::one_or_many() const {
   return nodes;
 }
 
+std::vector<std::string> Node::words(std::string_view what, std::string_view example) const {
+  if (kind != Kind::list || items.empty())
+    refuse(fmt::format("write `{}` as a list of words, like {}", what, example));
+  std::vector<std::string> texts;
+  for (const NodePointer& word : items) {
+    if (word->kind == Kind::map) word->refuse(R"(a word with braces needs quotes, like "{size}")");
+    texts.push_back(word->scalar(fmt::format("a word of {}", what)));
+  }
+  return texts;
+}
+
 const Node* Node::find(std::string_view key) const {
   const auto found =
       std::ranges::find_if(members, [&](const Member& member) { return member.key->text == key; });

@@ -37,6 +37,10 @@ struct Node {
   [[nodiscard]] const std::vector<Member>& map(std::string_view what) const;
   // A list's items, or else the node itself.
   [[nodiscard]] std::vector<const Node*> one_or_many() const;
+  // A command line.
+  [[nodiscard]] std::vector<std::string> words(
+      std::string_view what,
+      std::string_view example = "[./bench, --fast], or [sh, -c, 'a | b']") const;
 
   [[nodiscard]] const Node* find(std::string_view key) const;
   // `where` goes on from `unknown key "x" `.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <array>
 #include <random>
 #include <utility>
@@ -13,10 +15,7 @@
 namespace labbench {
 
 std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text)
-    word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + "'";
+  return "'" + boost::replace_all_copy(std::string(text), "'", R"('\'')") + "'";
 }
 
 std::string shell_path(std::string_view text) {

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -13,9 +15,7 @@ namespace {
 
 // libssh and OpenSSH expand %h and the like in paths and commands.
 std::string without_tokens(const std::string& text) {
-  std::string escaped;
-  for (const char letter : text) escaped.append(letter == '%' ? 2 : 1, letter);
-  return escaped;
+  return boost::replace_all_copy(text, "%", "%%");
 }
 
 void set(ssh_session session, ssh_options_e option, const void* value) {

@@ -24,7 +24,8 @@ cp "$source"/docs/paper/paper.tex "$source"/docs/paper/sweep.yaml docs/paper
 // What a reader has by then. Sweeps are cut short where that changes no command.
 const std::map<std::string, std::string> kPages{
     {"README.md", R"(blocks yaml README.md >labbench.yaml; echo '    rounds: 2' >>labbench.yaml)"},
-    {"docs/audit.md", R"(sed -Ei 's/[0-9]+x[0-9]+/256x256/' config/claims/xeon-expert.yaml)"},
+    {"docs/audit.md", R"(sed -Ei 's/[0-9]+x[0-9]+/256x256/' config/claims/xeon-expert.yaml
+      printf 'threads: 1\npattern: rows\n' >>config/claims/xeon-expert.yaml)"},
     {"docs/candidates.md",
      R"(echo '    rounds: 5' >>examples/candidate/sweep.yaml; sed -i 's/512x512, //' examples/candidate/sweep.yaml)"},
     {"docs/commands.md", "sweep quickstart 'sparsity: 87%, kernel: [csr, sparse]'"},
@@ -77,20 +78,20 @@ TEST_F(ManualsFiles, EverySweepIsValid) {
     cat "$source"/README.md "$source"/docs/*.md |
       awk '/^```$/ {to = ""} to {print > to} /^```yaml$/ {to = "doc" ++count ".yaml"}'
     for model in $(cat doc*.yaml | grep -oP 'path: \K\w[\w-]*\.gguf'); do printf GGUF$model >$model; done
-    for model in $(cat doc*.yaml | grep -oP 'path: \K\w+\.onnx'); do printf '\10\7\22\1%.1s' ${model#model} >$model; done
+    for model in $(cat doc*.yaml | grep -oP 'path: \K\w+\.onnx'); do printf ':\0\22\2%.2s' ${model#model} >$model; done
     for file in doc*.yaml config/*.yaml; do labbench plan "$file"; done)sh";
   EXPECT_TRUE(contains(output_of(kStart + script), "Plan of quickstart"));
 }
 
 TEST_F(ManualsFiles, EveryLinkLeadsToAFileAndAHeading) {
-  EXPECT_EQ(
-      output_of(R"sh(cd ')sh" LABBENCH_SOURCE R"sh(' && grep -oP '\]\(\K[^)]+' *.md docs/*.md |
+  EXPECT_EQ(output_of(R"sh(cd ')sh" LABBENCH_SOURCE
+                      R"sh(' && grep -oP '\]\(\K(?!https:)[^)]+' *.md docs/*.md |
     while IFS=':#' read -r page file heading; do
       path=$(dirname $page)/${file:-$(basename $page)}
       [ -e $path ] && { [ -z "$heading" ] ||
         sed -n 's/^#\+ //p' $path | tr 'A-Z ' a-z- | tr -cd 'a-z0-9_\n-' | grep -qx -- $heading; } || echo $page $file $heading
     done)sh"),
-      "");
+            "");
 }
 
 }  // namespace

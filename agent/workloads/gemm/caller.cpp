@@ -21,7 +21,6 @@ Caller::Caller(const RunSpec& run, Bench& bench, std::size_t most_calls)
       run_(run),
       spec_(run),
       slots_(spec_),
-      kernel_(spec_.kernel),
       cpus_(bench.machine.cpus_for(run)),
       // Enough for a scalar FMA that is emulated in software.
       timeout_s_(run.timeout_s.value_or(
@@ -31,7 +30,7 @@ Caller::Caller(const RunSpec& run, Bench& bench, std::size_t most_calls)
       most_calls_(most_calls),
       thread_rule_(cpus_.size()),
       call_wall_s_(kTurnS) {
-  if (kernel_.load == nullptr)
+  if (spec_.kernel.load == nullptr)
     throw std::runtime_error("this agent has no kernel " + run.parameters.text("kernel"));
 }
 
@@ -41,8 +40,8 @@ Answer Caller::ask(const Order& order, double timeout_s, std::string_view doing)
 }
 
 double Caller::load_timeout_s() const {
-  return std::max(timeout_s_,
-                  kernel_.api == kernels::Api::none ? kLeastLoadTimeoutS : kLeastGpuLoadTimeoutS);
+  return std::max(timeout_s_, spec_.kernel.api == kernels::Api::none ? kLeastLoadTimeoutS
+                                                                     : kLeastGpuLoadTimeoutS);
 }
 
 void Caller::hold(SharedInputs& inputs) {
@@ -128,7 +127,7 @@ Prepared Caller::prepare() {
 }
 
 void Caller::end_worker(Round& round) {
-  if (kernel_.outside) ask<Done>(CheckWeights{}, load_timeout_s(), "the check of its weights");
+  if (spec_.kernel.outside) ask<Done>(CheckWeights{}, load_timeout_s(), "the check of its weights");
   round.worst_residual = tally_.worst_residual;
   round.warm_up_ns = tally_.warm_up_ns;
   if (tally_.eviction_ns > 0) round.eviction_ns = tally_.eviction_ns;
@@ -143,12 +142,12 @@ std::span<float> Caller::y(std::size_t slot) const { return slots_.y(memory_->sp
 Checker& Caller::checker() {
   if (own_checker_) return *own_checker_;
   const kernels::Formats& formats = formats_.value();
-  if (formats == kernels::Formats{std::string(name_of(kernel_.weight_format))}) {
-    return problem_->checker(kernel_.weight_format);
+  if (formats == kernels::Formats{std::string(name_of(spec_.kernel.weight_format))}) {
+    return problem_->checker(spec_.kernel.weight_format);
   }
-  Reference reference{problem_->weights_for(spec_), kernel_.weight_format, formats};
-  if (formats.weights != name_of(kernel_.weight_format) &&
-      (kernel_.outside || formats.weights != kernels::kTensorE4m3)) {
+  Reference reference{problem_->weights_for(spec_), spec_.kernel.weight_format, formats};
+  if (formats.weights != name_of(spec_.kernel.weight_format) &&
+      (spec_.kernel.outside || formats.weights != kernels::kTensorE4m3)) {
     ask<Done>(Dequantize{}, load_timeout_s(), "dequantize");
     reference.dequantized = dequantized_.emplace(std::move(dequantized_file_), false).span().data();
     dequantized_file_ = SharedFloats::empty_file();  // later workers get no hold on the first

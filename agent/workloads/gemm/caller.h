@@ -20,7 +20,7 @@ class Caller {
   Caller(const RunSpec& run, Bench& bench, std::size_t most_calls);
 
   [[nodiscard]] const GemmSpec& spec() const { return spec_; }
-  [[nodiscard]] const kernels::Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] const kernels::Kernel& kernel() const { return spec_.kernel; }
   [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
   [[nodiscard]] const Problem& problem() const { return *problem_; }
   // Of a call, with the flushing and copying around it.
@@ -80,7 +80,6 @@ class Caller {
   RunSpec run_;
   GemmSpec spec_;
   Slots slots_;
-  const kernels::Kernel& kernel_;
   std::vector<int> cpus_;
   double timeout_s_;
   std::size_t most_calls_;

@@ -7,6 +7,7 @@
 
 #include "agent/protocol/clock.h"
 #include "agent/protocol/failure.h"
+#include "agent/protocol/onnx_providers.h"
 #include "agent/protocol/sha256.h"
 #include "agent/workloads/onnx/inputs.h"
 
@@ -15,11 +16,9 @@ namespace {
 
 using enum Function;
 
-const std::string& own_name_of(const std::string& provider) {
-  static const std::map<std::string, std::string> kNames{
-      {"cpu", "CPU"},           {"cuda", "CUDA"}, {"tensorrt", "Tensorrt"}, {"xnnpack", "Xnnpack"},
-      {"openvino", "OpenVINO"}, {"qnn", "QNN"},   {"webgpu", "WebGpu"}};
-  return kNames.at(provider);
+std::string own_name_of(const std::string& provider) {
+  const auto* const found = std::ranges::find(kOnnxProviders, provider, &OnnxProvider::name);
+  return std::string(kOnnxProviders.at(found - kOnnxProviders.begin()).own_name);
 }
 
 void add_provider(const Api& api, Handle options, const std::string& provider, int threads) {
