@@ -12,7 +12,7 @@ add_library(labbench_protocol STATIC
 target_link_libraries(labbench_protocol PUBLIC labbench_headers labbench_kernels)
 labbench_plain_code(labbench_protocol)
 set_source_files_properties(protocol/sha256.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>;${LABBENCH_HASH_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 target_compile_definitions(labbench_protocol PUBLIC
   LABBENCH_VERSION="${PROJECT_VERSION}" LABBENCH_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 
@@ -82,7 +82,7 @@ target_link_libraries(labbench_agent PUBLIC labbench_protocol labbench_kernels)
 labbench_plain_code(labbench_agent)
 # Every call is checked, so this has to be vectorised.
 set_source_files_properties(workloads/gemm/checker.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS $<IF:$<CONFIG:Release>,-O3,-O1> SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(labbench_agent_main OBJECT main.cpp)
 target_link_libraries(labbench_agent_main PUBLIC labbench_agent)

@@ -27,11 +27,18 @@ if(LABBENCH_SANITIZERS)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LABBENCH_SANITIZERS})
 endif()
+if(LABBENCH_SANITIZERS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It takes several times as long to optimise what it has instrumented. It also warns of the fences
+  # in Boost.Asio, which only one thread uses here.
+  set(LABBENCH_PLAIN_OPTIONS -O0 -Wno-error=tsan)
+  # Every agent hashes its own file, which is then over 100 MB.
+  set(LABBENCH_HASH_OPTIONS -O2 -fno-sanitize=all)
+endif()
 
 # For code that is never timed, where the build's length matters more than the last tenth of speed.
 # Further arguments are headers to precompile along with the usual ones.
 function(labbench_plain_code target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1> ${LABBENCH_PLAIN_OPTIONS})
   target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
     <memory> <optional> <set> <span> <string> <variant> <vector> ${ARGN})
 endfunction()

@@ -52,8 +52,9 @@ std::vector<pid_t> descendants_with(pid_t ancestor, const std::string& text) {
 }
 
 void Bench::SetUp() {
-  if (LABBENCH_SANITIZED) GTEST_SKIP() << "a sanitized build has no static agents";
   const std::string suite = testing::UnitTest::GetInstance()->current_test_suite()->name();
+  if (LABBENCH_SANITIZED && suite.starts_with("Cluster"))
+    GTEST_SKIP() << "a sanitized build has no static agents";
   const bool lacks_cluster =
       suite.starts_with("Cluster") && !std::filesystem::exists(LABBENCH_CLUSTER "/env");
   if (geteuid() == 0 && !lacks_cluster) return;

@@ -11,9 +11,7 @@ const std::string kGemm = "{workload: gemm, shape: 37x50, batch: 5, sparsity: 60
 
 class Prefix : public Bench {
  protected:
-  void SetUp() override {
-    if (LABBENCH_SANITIZED) GTEST_SKIP() << "a sanitized build has no static agents";
-  }
+  void SetUp() override {}  // it needs no root
 
   // A copy of labbench, whose agents a test can take away or replace.
   void install() {
@@ -81,6 +79,7 @@ TEST_F(Prefix, HeartbeatsKeepOneOpenThatEndsAfterASilenceAndItsEndIsALoss) {
 }
 
 TEST_F(Prefix, WhereTheDynamicAgentCannotStartTheStaticOneRunsWhatItCan) {
+  if (LABBENCH_SANITIZED) GTEST_SKIP() << "a sanitized build has no static agents";
   install();
   output_of(
       R"(printf '#!/bin/sh\necho "version GLIBC_2.34 not found" >&2; exit 1\n' >libexec/labbench/labbench-agent-$(uname -m)-dynamic)");
@@ -99,6 +98,7 @@ TEST_F(Prefix, AMissingAgentsErrorNamesTheCommandThatBuildsIt) {
 }
 
 TEST_F(Prefix, A32BitPiGivesTheSameBits) {
+  if (LABBENCH_SANITIZED) GTEST_SKIP() << "a sanitized build has no static agents";
   install();
   emulate("labbench-agent-armhf-static", "qemu-arm -cpu cortex-a7");
   write_campaign("desk: {}, " + posing_as("armv7l"), kGemm);
@@ -109,6 +109,7 @@ TEST_F(Prefix, A32BitPiGivesTheSameBits) {
 }
 
 TEST_F(Prefix, A32BitSystemOnA64BitKernelGetsTheStaticAgentAndDoctorExplains) {
+  if (LABBENCH_SANITIZED) GTEST_SKIP() << "a sanitized build has no static agents";
   install();
   // With -L, qemu shows the agent this file as /bin/sh.
   folder.write("root/bin/sh", "\177ELF\1");
