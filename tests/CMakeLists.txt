@@ -14,10 +14,6 @@ target_link_libraries(labbench-gpu-conformance PRIVATE labbench_kernels_dynamic)
 add_library(fake_openblas MODULE fakes/openblas.cpp)
 set_target_properties(fake_openblas PROPERTIES OUTPUT_NAME openblas SUFFIX .so.0)
 add_library(disk_faults MODULE fakes/disk_faults.cpp)
-# It is preloaded ahead of any sanitizer's run-time library.
-target_compile_options(disk_faults PRIVATE -fno-sanitize=all)
-target_link_options(disk_faults PRIVATE -fno-sanitize=all)
-
 add_library(fake_nvml MODULE fakes/nvml.cpp)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
 add_library(fake_onnxruntime MODULE fakes/onnxruntime.cpp)
@@ -26,6 +22,11 @@ set_target_properties(fake_onnxruntime PROPERTIES OUTPUT_NAME onnxruntime SUFFIX
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fakes/onnxruntime)
 add_library(power_supply MODULE fakes/power_supply.cpp)
 add_library(videocore MODULE fakes/videocore.cpp)
+# These are preloaded, ahead of any sanitizer's run-time library.
+foreach(fake disk_faults power_supply videocore)
+  target_compile_options(${fake} PRIVATE -fno-sanitize=all)
+  target_link_options(${fake} PRIVATE -fno-sanitize=all)
+endforeach()
 add_library(gallery MODULE candidates/cheats.cpp candidates/gallery.cpp candidates/honest.cpp)
 target_link_libraries(gallery PRIVATE Threads::Threads)
 add_executable(neighbour fakes/neighbour.cpp)

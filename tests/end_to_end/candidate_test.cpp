@@ -62,6 +62,9 @@ TEST_F(Candidates, EveryCheatFailsForItsOwnReason) {
 }
 
 TEST_F(Candidates, HonestKernelsPassInAnyOrderOfSummationAndDeclaredFormat) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the sanitizer's own thread would count against the kernel";
+#endif
   write_gallery({"plain", "backwards", "pairwise", "fp64", "threaded", "declared-bf16", "int8"},
                 "shape: [1x1, 3x4099, 301x65], batch: 3, sparsity: [0, 0.9], threads: 2, rounds: "
                 "1, cache: warm");

@@ -82,7 +82,9 @@ TEST_F(Installed, AnotherProjectLinksTheKernelsAndBuildsACandidate) {
             "dense: 7 6\nsparse: 7 6\n");
 }
 
-TEST_F(Installed, TheManPageAndTheCompletionsKnowEveryCommandAndChoice) {
+using Reference = Workspace;
+
+TEST_F(Reference, TheManPageAndTheCompletionsKnowEveryCommandAndChoice) {
   const Finished page = sh("labbench man | MANWIDTH=80 LC_ALL=C man --warnings -l -");
   EXPECT_EQ(page.err, "");
   for (const char* part : {"labbench bundle DIR --output FOLDER", "--fail-on", "Default: 2%"})

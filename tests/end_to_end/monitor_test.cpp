@@ -69,7 +69,6 @@ class Monitor : public Workspace {
 };
 
 TEST_F(Monitor, PrometheusAnswersEveryQueryOfTheDashboard) {
-  if (LABBENCH_SANITIZED) GTEST_SKIP() << "the fakes are preloaded";
   folder.write("root/sys/class/powercap/intel-rapl:0/name", "package-0\n");
   folder.write("root/sys/class/powercap/intel-rapl:0/energy_uj", "0\n");
   folder.write("root/sys/class/powercap/intel-rapl:0/max_energy_range_uj", "50000000\n");
@@ -129,7 +128,6 @@ TEST_F(Monitor, PrometheusAnswersEveryQueryOfTheDashboard) {
 }
 
 TEST_F(Monitor, StuckScrapersCostNoRecordAndWhatWasNotMeasuredIsAbsent) {
-  if (LABBENCH_SANITIZED) GTEST_SKIP() << "a sanitized build has no static agents";
   start_campaign("local: {}", serving());
   const std::string page = page_with("labbench_result_time_seconds");
   for (const char* name : {"celsius", "watts", "joules", "roof_ratio"})

@@ -174,6 +174,7 @@ TEST_F(Prefix, AGroupTakesEachOfFiveRepeatsInShuffledOrder) {
 }
 
 TEST_F(Prefix, DoctorNamesEachLackWithItsFixAndWritesNoRecords) {
+  if (LABBENCH_SANITIZED) GTEST_SKIP() << "a sanitized build has no static agents";
   write_campaign(
       "a: {agent: static, workdir: remote, command: [env]}, b: {command: [no-such-launcher]}",
       "{workload: gemm, shape: 8x8, kernel: [dense, openblas]}, {workload: command, argv: "

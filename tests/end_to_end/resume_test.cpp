@@ -39,8 +39,7 @@ class Resuming : public Workspace {
     for (;; ++step) {
       SCOPED_TRACE(step);
       const Finished struck =
-          sh("rm -rf out; cp -r start out; ASAN_OPTIONS=verify_asan_link_order=0 FAULT=" + fault +
-             " FAULT_AT=" + std::to_string(step) +
+          sh("rm -rf out; cp -r start out; FAULT=" + fault + " FAULT_AT=" + std::to_string(step) +
              " LD_PRELOAD='" LABBENCH_BUILD "/tests/libdisk_faults.so' exec labbench run");
       if (struck.status == 0) break;
       ASSERT_EQ(struck.status, status) << struck.err;

@@ -9,10 +9,7 @@ namespace {
 // The real agent, on a fake tree of sensors.
 class Sensors : public Workspace {
  protected:
-  void SetUp() override {
-    if (LABBENCH_SANITIZED) GTEST_SKIP() << "the fakes are preloaded";
-    folder.write("root/var/tmp/.keep", "");
-  }
+  void SetUp() override { folder.write("root/var/tmp/.keep", ""); }
 
   void add_rapl() const {
     folder.write("root/sys/class/powercap/intel-rapl:0/name", "package-0\n");

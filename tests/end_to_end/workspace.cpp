@@ -22,7 +22,9 @@ pid_t Workspace::start(const std::string& command) const {
   const std::string script =
       "exec </dev/null >$$.out 2>$$.err; PATH=\"$0:$PATH\"\n"
       // Only the tests' own keys and cluster are ever used.
-      "unset SSH_AUTH_SOCK; export KUBECONFIG=/dev/null\n" +
+      "unset SSH_AUTH_SOCK; export KUBECONFIG=/dev/null\n"
+      // Some fakes are preloaded; and nobody sees the last words of an agent that goes on.
+      "export ASAN_OPTIONS=verify_asan_link_order=0 TSAN_OPTIONS=halt_on_error=1\n" +
       command;
   const pid_t pid = fork();
   if (pid != 0) return pid;
