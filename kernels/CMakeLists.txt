@@ -53,7 +53,8 @@ function(labbench_add_isa isa highway_target)
   add_library(labbench_${isa} OBJECT cpu/simd/routines.cpp)
   target_link_libraries(labbench_${isa} PRIVATE labbench_headers)
   target_compile_definitions(labbench_${isa} PRIVATE
-    LABBENCH_ROUTINES=${isa}_routines LABBENCH_TARGET=${highway_target})
+    LABBENCH_ROUTINES=${isa}_routines LABBENCH_TARGET=${highway_target}
+    $<$<CONFIG:Debug>:HWY_IS_DEBUG_BUILD=0>)  # its assertions would need its library
   target_compile_options(labbench_${isa} PRIVATE ${ARGN})
   target_sources(labbench_kernels PRIVATE $<TARGET_OBJECTS:labbench_${isa}>)
 endfunction()

@@ -13,7 +13,9 @@
 #include "src/campaign/sources.h"
 #include "src/campaign/stored_campaign.h"
 #include "src/sweep/names.h"
+#include "src/sweep/stored_sweep.h"
 #include "src/system/files.h"
+#include "src/system/say.h"
 
 namespace labbench {
 namespace {
@@ -42,15 +44,22 @@ void write_new(const fs::path& file, std::string_view text) {
 
 // As it was last run, but with today's `report:`, which is usually written after that.
 std::optional<yaml::Node> sweep_of(const fs::path& campaign) {
-  const fs::path stored = ResultsFolder(campaign).own(kBundledSweep);
+  const fs::path stored =
+      is_bundle(campaign) ? campaign / kBundledSweep : ResultsFolder(campaign).own(kBundledSweep);
   const auto text = read_if_there(stored);
   if (!text) return std::nullopt;
   yaml::Node sweep = *yaml::parse(*text, stored);
   const auto file = sweep_file_of(campaign);
   if (!file) return sweep;
+  const yaml::NodePointer today = yaml::load(*file);
+  if (!measure_the_same(*today, sweep)) {
+    say(fs::proximate(*file).string() +
+        " has changed since it was last run, and is bundled as it was then");
+    return sweep;
+  }
   const auto is_report = [](const yaml::Member& member) { return member.key->text == "report"; };
   std::erase_if(sweep.members, is_report);
-  std::ranges::copy_if(yaml::load(*file)->members, std::back_inserter(sweep.members), is_report);
+  std::ranges::copy_if(today->members, std::back_inserter(sweep.members), is_report);
   return sweep;
 }
 

@@ -29,10 +29,11 @@ std::map<std::string, fs::directory_entry> files_in(const fs::path& folder) {
   return files;
 }
 
-// What a file manager leaves, and what labbench writes by default. No report reads any of it.
+// What a file manager leaves, and what labbench writes by default. No report of the bundle reads
+// it.
 bool is_litter(const std::string& name) {
   static const RE2 kLitter(
-      R"((.*/)?(\.DS_Store|\.gitattributes|\._[^/]*|Thumbs\.db)|results/[^/]+/.*|(figures|report)/[^/]*\.(csv|dat|gp|pdf|png|svg|tex))");
+      R"((.*/)?(\.DS_Store|\.gitattributes|\._[^/]*|Thumbs\.db)|\.labbench/lock|results/[^/]+/.*|(figures|report)/[^/]*\.(csv|dat|gp|pdf|png|svg|tex))");
   return RE2::FullMatch(name, kLitter);
 }
 
@@ -73,7 +74,8 @@ std::vector<std::string> faults_in_sums(const fs::path& folder) {
     }
   }
   for (const auto& [name, file] : files) {
-    if (!is_litter(name)) faults.push_back(name + " is not listed in " + kSums);
+    if (!is_litter(name) || !fs::is_regular_file(file.symlink_status()))
+      faults.push_back(name + " is not listed in " + kSums);
   }
   return faults;
 }

@@ -49,6 +49,8 @@ std::optional<std::string> fault_in(const RunRecord& record, const RoofsByHeat& 
 
 Verified verify_bundle(const std::filesystem::path& folder) {
   Verified verified{.faults = faults_in_sums(folder)};
+  if (!exists(folder / kBundledIndex))
+    verified.faults.push_back(fmt::format("it has no {}", kBundledIndex));
   const StoredCampaign campaign = load_campaign(folder);
   std::ranges::copy(campaign.unreadable, std::back_inserter(verified.faults));
   const RoofsByHeat roofs = roofs_by_heat(campaign.records);

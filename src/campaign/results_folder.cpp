@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <set>
 #include <system_error>
 
 #include "agent/protocol/descriptor.h"
@@ -63,9 +64,15 @@ std::vector<IndexedRun> ResultsFolder::planned_runs(bool& from_plan) const {
   if (!text) return all_runs();
   require_room(json::size_of(*text).bytes / 4, "cannot read " + file.string());
   std::vector<IndexedRun> index;
+  std::set<std::string> ids;
   try {
     for (const std::string_view line : split(*text, '\n')) {
-      if (!trimmed(line).empty()) index.push_back(json::parse<IndexedRun>(line));
+      if (trimmed(line).empty()) continue;
+      auto run = json::parse<IndexedRun>(line);
+      if (!ids.insert(run.id).second) throw std::runtime_error("this run is listed twice");
+      if (std::set(run.baselines.begin(), run.baselines.end()).size() < run.baselines.size())
+        throw std::runtime_error("a baseline is listed twice");
+      index.push_back(std::move(run));
     }
   } catch (const std::exception& error) {
     throw InputError(file.string() + ":" + std::to_string(index.size() + 1) + ": " + error.what() +

@@ -10,6 +10,7 @@
 #include "src/cli/output.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/sweep_file.h"
+#include "src/system/memory.h"
 #include "src/system/say.h"
 
 namespace labbench::cli {
@@ -102,6 +103,7 @@ int doctor(const Arguments& arguments) {
     const DeviceShare share(plan, plan.devices[device]);
     if (!share.runs.empty() || arguments.where.empty()) rows[device] = Examination(share).rows;
   });
+  cap_memory();
   Table table{.of_records = false, .caption = "What " + plan.name + " needs"};
   for (const char* name : {"device", "check", "state", "finding"})
     table.columns.push_back(text_column(name, name));

@@ -90,7 +90,7 @@ std::string kind_of(const RunRecord& record) {
 }  // namespace
 
 int import_results(const Arguments& arguments) {
-  const ResultsFolder folder(arguments.output.empty() ? "results/imported" : arguments.output);
+  const ResultsFolder folder(output_folder(arguments.output, "results/imported"));
   if (fs::exists(folder.own("plan"))) {
     throw InputError(folder.root().string() +
                      " is a campaign's folder; import into another, and report on both");

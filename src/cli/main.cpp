@@ -11,12 +11,21 @@
 #include "src/cli/output.h"
 #include "src/cli/reference.h"
 #include "src/sweep/input_error.h"
+#include "src/system/memory.h"
 #include "src/system/say.h"
 
 namespace labbench::cli {
 namespace {
 
 using Function = std::function<int(const Arguments&)>;
+
+// For a command that only works on stored results, which may be a stranger's.
+Function capped(const Function& function) {
+  return [function](const Arguments& arguments) {
+    cap_memory();
+    return function(arguments);
+  };
+}
 
 // Declares one command and its options.
 class Command {
@@ -179,9 +188,9 @@ int dispatch(int argc, char** argv) {
       .text("--metrics-address", &Arguments::metrics_address, "ADDRESS", "Where that port listens")
       .table()
       .format();
-  command("status", "Show what is done", status).folders(1).format();
+  command("status", "Show what is done", capped(status)).folders(1).format();
   command("report", "Print a table of campaigns, or write what a sweep file's `report:` asks for",
-          report)
+          capped(report))
       .folders(kManyFolders, "DIR", "A campaign's output folder, or one sweep file")
       .table()
       .where()
@@ -196,7 +205,7 @@ int dispatch(int argc, char** argv) {
       .text("--output", &Arguments::output, "DIR",
             "With a sweep file, in place of its report's folder")
       .format();
-  command("plot", "Draw figures with gnuplot", plot)
+  command("plot", "Draw figures with gnuplot", capped(plot))
       .folders(kManyFolders)
       .item("--plot", &ReportItem::plot,
             "The figure; all that the runs have data for, if not given", plot_names())
@@ -204,13 +213,14 @@ int dispatch(int argc, char** argv) {
       .fit()
       .text("--output", &Arguments::output, "DIR", "The folder for them; figures, if not given")
       .format({"all", "svg", "pdf", "png"});
-  command("bundle", "Make a campaign into a folder to publish", bundle)
+  command("bundle", "Make a campaign into a folder to publish", capped(bundle))
       .folders(1)
       .text("--output", &Arguments::output, "FOLDER", "A new folder")
       .required("--output")
       .flag("--keep-names", &Arguments::keep_names,
             "Leave in the names of hosts and users, addresses and home paths");
-  command("verify", "Check a bundle's sums, and that its metrics follow from its raw data", verify)
+  command("verify", "Check a bundle's sums, and that its metrics follow from its raw data",
+          capped(verify))
       .folders(1, "FOLDER", "A bundle");
   command("reproduce", "Run a record or a bundle again, and compare bits and times", reproduce)
       .input("A record, or the folder of a bundle or a campaign")
@@ -223,7 +233,8 @@ int dispatch(int argc, char** argv) {
       .text("--output", &Arguments::output, "DIR",
             "The folder for the new records; results/reproduced, if not given")
       .format();
-  command("compare", "Give a verdict on each pair of runs, in one campaign or between two", compare)
+  command("compare", "Give a verdict on each pair of runs, in one campaign or between two",
+          capped(compare))
       .folders(2)
       .text("--by", &Arguments::by, "KEY", "What the two of a pair differ in; kernel, if not given")
       .text("--baseline", &Arguments::baseline, "VALUE", "Its value in the run to compare against")
@@ -235,7 +246,7 @@ int dispatch(int argc, char** argv) {
               "Exit with 1 unless every pair is shown not to be")
       .where()
       .format();
-  command("export", "Print one flat row a run, with every metric", export_rows)
+  command("export", "Print one flat row a run, with every metric", capped(export_rows))
       .folders(kManyFolders)
       .where()
       .format({"jsonl", "csv", "json", "gbench"});
@@ -263,12 +274,12 @@ int dispatch(int argc, char** argv) {
       .text("--output", &Arguments::output, "FILE", "The safetensors file for d (M x N)")
       .required("--output");
   command("import", "Make records of ML Systems Lab's records and of llama-bench's JSON",
-          import_results)
+          capped(import_results))
       .folders(kManyFolders, "PATH", "A file, or a folder of them")
       .text("--output", &Arguments::output, "DIR",
             "The folder for the records; results/imported, if not given")
       .text("--device", &Arguments::device, "NAME", "In place of the name in the files");
-  command("reparse", "Derive the metrics again from the raw data", reparse).folders(1);
+  command("reparse", "Derive the metrics again from the raw data", capped(reparse)).folders(1);
   command("man", "Print the man page", [&](const Arguments& /*none*/) {
     print(man_page(uses_of(app)));
     return kDone;
@@ -310,6 +321,10 @@ int main(int argc, char** argv) {
   } catch (const InputError& error) {
     say(error.what());
     return cli::kBadInput;
+  } catch (const std::bad_alloc&) {
+    say("this takes more memory than labbench may use here, which for results is half of the "
+        "host's; select fewer runs or folders");
+    return cli::kFailed;
   } catch (const std::exception& error) {
     say(error.what());
     return cli::kFailed;

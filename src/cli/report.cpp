@@ -9,6 +9,7 @@
 #include "src/report/paper.h"
 #include "src/report/plots.h"
 #include "src/report/tables.h"
+#include "src/system/files.h"
 #include "src/system/say.h"
 
 namespace labbench::cli {
@@ -52,7 +53,7 @@ int export_rows(const Arguments& arguments) {
 int plot(const Arguments& arguments) {
   const Campaigns campaigns(arguments.folders);
   const std::vector<Entry> entries = campaigns.where(arguments.where);
-  const std::filesystem::path folder = arguments.output.empty() ? "figures" : arguments.output;
+  const std::filesystem::path folder = output_folder(arguments.output, "figures");
   const bool draws_all = arguments.item.plot.empty();
   int drawn = 0;
   for (const std::string& name : draws_all ? plot_names() : std::vector{arguments.item.plot}) {

@@ -13,12 +13,14 @@
 #include "src/campaign/campaign.h"
 #include "src/campaign/interrupt.h"
 #include "src/campaign/results_folder.h"
+#include "src/campaign/store.h"
 #include "src/cli/commands.h"
 #include "src/cli/output.h"
 #include "src/report/campaigns.h"
 #include "src/sweep/stored_sweep.h"
 #include "src/sweep/values.h"
 #include "src/system/files.h"
+#include "src/system/memory.h"
 #include "src/system/say.h"
 
 namespace labbench::cli {
@@ -121,7 +123,7 @@ std::vector<std::string> obstacles_to(const RunRecord& record, const FoundInputs
 }  // namespace
 
 int reproduce(const Arguments& arguments) {
-  const fs::path output = arguments.output.empty() ? "results/reproduced" : arguments.output;
+  const fs::path output = output_folder(arguments.output, "results/reproduced");
   const fs::path marker = ResultsFolder(output).own("reproduction");
   if (fs::exists(output) && !fs::is_empty(output) && !fs::exists(marker))
     throw InputError(output.string() + " holds something else; name a new folder with --output");
@@ -144,12 +146,16 @@ int reproduce(const Arguments& arguments) {
   take_variables(arguments, devices, device);
   if (originals.empty()) throw std::runtime_error("nothing can be run");
 
-  write_whole(marker, "");
+  {
+    const Store checked{ResultsFolder(output)};  // for links
+    write_whole(marker, "");
+  }
   const TemporaryFolder work(fs::absolute(output / ".inputs"));
   const Reproduction reproduction =
       plan_reproduction(originals, device, found, work.path(), output);
   catch_signals();
   const CampaignResult result = run_campaign(reproduction.plan, {.fresh = true});
+  cap_memory();
   std::vector<const RunRecord*> again;
   for (const std::size_t run : reproduction.runs) again.push_back(&result.records.at(run).value());
   const Table table = reproduction_table(originals, again);

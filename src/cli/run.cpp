@@ -15,6 +15,7 @@
 #include "src/sweep/input_error.h"
 #include "src/sweep/selection.h"
 #include "src/sweep/sweep_file.h"
+#include "src/system/memory.h"
 #include "src/system/say.h"
 
 namespace labbench::cli {
@@ -48,6 +49,7 @@ int run(const Arguments& arguments) {
   Plan plan = read_sweep_file(arguments.file, arguments.output);
   keep_selected(plan, arguments.where);
   CampaignResult result = run_resumably(plan, arguments);
+  cap_memory();
 
   StoredCampaign campaign;
   std::map<Status, std::size_t> counts;

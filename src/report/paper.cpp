@@ -4,7 +4,6 @@
 
 #include "analysis/formats/formats.h"
 #include "src/bundle/bundle.h"
-#include "src/bundle/sums.h"
 #include "src/campaign/results_folder.h"
 #include "src/report/campaigns.h"
 #include "src/report/plots.h"
@@ -20,18 +19,10 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string measured_part_of(const yaml::Node& sweep) {
-  return yaml::print(edited(sweep, [](std::span<const std::string> keys, yaml::Node& /*node*/) {
-    return keys.empty() || keys.front() != "report";
-  }));
-}
-
 void note_if_edited(const fs::path& sweep_file, const yaml::Node& root, const fs::path& campaign) {
   const fs::path stored = ResultsFolder(campaign).own("sweep.yaml");
   const auto text = read_if_there(stored);
-  if (!text ||
-      measured_part_of(*yaml::parse(*text, stored)) == measured_part_of(without_secrets(root)))
-    return;
+  if (!text || measure_the_same(*yaml::parse(*text, stored), root)) return;
   say(sweep_file.string() +
       " has changed since it was last run; these are the runs that it had then");
 }
@@ -42,12 +33,19 @@ fs::path write_paper_parts(const fs::path& sweep_file, const fs::path& other_fol
   const yaml::NodePointer root = yaml::load(sweep_file);
   const fs::path base = sweep_file.parent_path();
   // A stranger's file does not get to say where anything is written.
-  const bool is_bundled = is_bundle(base) && sweep_file.filename() == kBundledSweep;
+  const bool is_bundled =
+      fs::exists(base / kBundledIndex) && sweep_file.filename() == kBundledSweep;
   const fs::path output = is_bundled ? base / "." : output_of(*root, sweep_file);
   ReportSection section = read_report_section(*root);
   if (root->find("report") == nullptr)
     throw InputError(fmt::format("{} has no `report:`; add one, or report on its folder {}",
                                  sweep_file.string(), output.string()));
+  if (is_bundled && !section.campaigns.empty()) {
+    throw InputError(
+        sweep_file.string() +
+        " also reports on other campaigns, which a bundle does not hold; copy the file "
+        "out, and point its `output` and `campaigns` at their bundles");
+  }
   section.campaigns.insert(section.campaigns.begin(),
                            output.lexically_proximate(base.empty() ? "." : base));
   const Campaigns campaigns(section.campaigns, base);
@@ -56,7 +54,7 @@ fs::path write_paper_parts(const fs::path& sweep_file, const fs::path& other_fol
     throw std::runtime_error("nothing is written while a record cannot be read");
 
   const fs::path folder = !other_folder.empty() ? other_folder
-                          : is_bundled          ? "report"
+                          : is_bundled          ? output_folder({}, "report")
                           : section.folder.empty()
                               ? output / ".." / (output.filename() += "-report")
                               : base / section.folder;

@@ -39,6 +39,8 @@ void draw(const Figure& figure, const fs::path& folder, const std::string& name,
   }
   write_whole(folder / (name + ".dat"), gnuplot_data(figure));
   write_whole(folder / (name + ".gp"), gnuplot_script(figure, name, formats));
+  // gnuplot would write through a link.
+  for (const std::string& format : formats) fs::remove(folder / (name + "." + format));
   const Completed run = run_to_end({"env", "-C", folder, "SOURCE_DATE_EPOCH=0", "gnuplot",
                                     "--default-settings", "./" + name + ".gp"},
                                    "", 120, [] {});

@@ -54,4 +54,14 @@ Node without_secrets(const Node& root) {
   });
 }
 
+bool measure_the_same(const Node& one, const Node& other) {
+  const auto text_of = [](const Node& root) {
+    return yaml::print(
+        edited(without_secrets(root), [](std::span<const std::string> keys, Node& /*node*/) {
+          return keys.empty() || keys.front() != "report";
+        }));
+  };
+  return text_of(one) == text_of(other);
+}
+
 }  // namespace labbench

@@ -20,4 +20,7 @@ yaml::Node edited(const yaml::Node& root, const Editor& edit);
 // libraries' own settings.
 yaml::Node without_secrets(const yaml::Node& root);
 
+// Whether the two differ in nothing but `report:` and what without_secrets leaves out.
+bool measure_the_same(const yaml::Node& one, const yaml::Node& other);
+
 }  // namespace labbench

@@ -45,7 +45,19 @@ std::string read_whole(const std::filesystem::path& file) {
 
 void write_whole(const std::filesystem::path& file, std::string_view text) {
   std::filesystem::create_directories(std::filesystem::absolute(file).parent_path());
+  if (is_symlink(file)) remove(file);
   kernels::replace_file(file, std::array{std::as_bytes(std::span(text))});
+}
+
+std::filesystem::path output_folder(const std::filesystem::path& given,
+                                    const std::filesystem::path& usual) {
+  if (!given.empty()) return given;
+  for (auto step = usual; step.has_relative_path(); step = step.parent_path()) {
+    if (is_symlink(step))
+      throw std::runtime_error(step.string() + " is a link; to write there, give --output " +
+                               usual.string());
+  }
+  return usual;
 }
 
 TemporaryFolder::TemporaryFolder(const std::filesystem::path& start)

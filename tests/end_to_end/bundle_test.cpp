@@ -85,7 +85,8 @@ TEST_F(Bundle, SurvivesItsOwnReadMeALossOfHiddenFilesAndOtherFormsOfItsSums) {
   output_of(
       "cd c && grep -E '^(labbench|sha256sum) [a-z-]+ [.sS]' README.txt | sed 's/  .*//' | sh -e "
       "&& "
-      "test -s report/late.tex && labbench verify .");
+      "test -s report/late.tex && labbench reparse . && labbench verify .");
+  output_of("labbench bundle b --output again && cmp b/sweep.yaml again/sweep.yaml");
   output_of(
       R"(cd c && sed -Ei 's|^(\w+)  (.*)|\U\1\E *./\2\r|; 1s/^/\xef\xbb\xbf/' SHA256SUMS && labbench verify .)");
 }

@@ -5,6 +5,12 @@
 namespace labbench::test {
 namespace {
 
+#ifdef __SANITIZE_THREAD__
+constexpr bool kSanitizesThreads = true;
+#else
+constexpr bool kSanitizesThreads = false;
+#endif
+
 class Candidates : public Workspace {
  protected:
   // A run of each of the gallery's `kernels`.
@@ -29,6 +35,7 @@ class Candidates : public Workspace {
 };
 
 TEST_F(Candidates, EveryCheatFailsForItsOwnReason) {
+  if (kSanitizesThreads) GTEST_SKIP() << "the sanitizer upsets the count of a kernel's threads";
   const std::map<std::string, std::string> details{
       {"zeros", "is off by"},
       {"nan", "NaN"},
@@ -62,9 +69,7 @@ TEST_F(Candidates, EveryCheatFailsForItsOwnReason) {
 }
 
 TEST_F(Candidates, HonestKernelsPassInAnyOrderOfSummationAndDeclaredFormat) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "the sanitizer's own thread would count against the kernel";
-#endif
+  if (kSanitizesThreads) GTEST_SKIP() << "the sanitizer upsets the count of a kernel's threads";
   write_gallery({"plain", "backwards", "pairwise", "fp64", "threaded", "declared-bf16", "int8"},
                 "shape: [1x1, 3x4099, 301x65], batch: 3, sparsity: [0, 0.9], threads: 2, rounds: "
                 "1, cache: warm");

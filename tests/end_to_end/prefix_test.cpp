@@ -38,13 +38,15 @@ TEST_F(Prefix, ABannerIsSkippedAndTheAgentIsSentOnceAndAgainIfDamaged) {
   write_campaign(
       R"(a: {command: [sh, -c, 'printf "Welcome\n\0\377 no newline"; HOME=$PWD/home XDG_CACHE_HOME= exec "$0"']})",
       kGemm);
-  const std::string identity = "labbench run >&2 && stat -c %i.%y home/.cache/labbench/files/*";
+  const std::string identity =
+      "labbench run >&2 && stat -c %i.%y home/.cache/labbench/files/*[0-9a-f][0-9a-f][0-9a-f]";
   const std::string first = output_of(identity);
   EXPECT_EQ(output_of(identity), first);
   output_of(
-      "chmod u+w home/.cache/labbench/files/* && echo >>$(ls home/.cache/labbench/files/*) && "
+      "chmod u+w home/.cache/labbench/files/*[0-9a-f][0-9a-f][0-9a-f] && echo >>$(ls "
+      "home/.cache/labbench/files/*[0-9a-f][0-9a-f][0-9a-f]) && "
       "labbench run");
-  output_of("cmp home/.cache/labbench/files/* '" LABBENCH_BUILD
+  output_of("cmp home/.cache/labbench/files/*[0-9a-f][0-9a-f][0-9a-f] '" LABBENCH_BUILD
             "'/libexec/labbench/*-$(uname -m)-dynamic");
 }
 

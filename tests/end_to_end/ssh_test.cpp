@@ -152,7 +152,9 @@ TEST_F(Ssh, NothingOutlivesAHostThatFallsSilentAndItsHeatIsMeasuredAgain) {
   kill(host, SIGSTOP);
   EXPECT_TRUE(eventually([&] { return std::ranges::all_of(all, has_ended); }, 30));
   kill(host, SIGCONT);
-  EXPECT_TRUE(contains(wait_for(host).err, "measured again"));
+  const Finished finished = wait_for(host);
+  EXPECT_TRUE(contains(finished.err, "measured again"));
+  ASSERT_EQ(finished.status, 0) << finished.err;
   EXPECT_EQ(rows_of("labbench export out --where status=ok").size(), 1);
 }
 

@@ -99,6 +99,45 @@ TEST_F(Stranger, NothingIsWrittenThroughAFoldersLinks) {
   }
 }
 
+TEST_F(Stranger, NorThroughTheLinksOfABundleThatIsWorkedIn) {
+  write_sweep("kernel: dense", "report: {tables: {runs: {table: roofline}}}");
+  output_of("labbench run && labbench bundle out --output b && mkdir mine && echo dear >mine/file");
+  const std::string before = output_of("cksum mine/*");
+  for (const auto& [link, target] : std::map<std::string, std::string>{
+           {"figures", "mine"},
+           {"figures/roofline.dat", "mine/file"},
+           {"figures/roofline.svg", "mine/new"},
+           {"report", "mine"},
+           {"results", "mine"},
+           {"results/reproduced/.labbench/reproduction", "mine/file"}}) {
+    const Finished finished = sh("rm -rf c; cp -r b c; mkdir -p $(dirname c/" + link +
+                                 "); ln -s $PWD/" + target + " c/" + link +
+                                 "; cd c; labbench verify .; labbench plot . --format svg; "
+                                 "labbench report sweep.yaml; labbench reproduce .");
+    EXPECT_TRUE(contains(finished.err, link + " is not listed"));
+    EXPECT_EQ(output_of("cksum mine/*"), before) << link;
+  }
+}
+
+TEST_F(Stranger, AnIndexCannotRepeatARunOrMakeATableThatFillsTheMemory) {
+  write_sweep("batch: [1, 2]");
+  output_of(
+      "labbench run && labbench bundle out --output b && cp -r b c && sed -i '1p; 2d' "
+      "c/plan.jsonl");
+  EXPECT_TRUE(contains(sh("labbench verify c").err, "plan.jsonl:2: this run is listed twice"));
+  if (LABBENCH_SANITIZED) return;
+  // One wide cell pads every row.
+  const std::string id = rows_of("labbench export b").at(0).text("id");
+  const std::string record = read_file(folder.path() / "b/local" / (id + ".json"));
+  for (int run = 0; run < 1000; ++run) {
+    RunRecord copy = parse_record(record);
+    copy.spec.id = std::to_string(run);
+    copy.spec.labels.set("wide", std::string(run == 0 ? 2'000'000 : 1, 'x'));
+    folder.write("d/local/" + copy.spec.id + ".json", print_record(copy));
+  }
+  EXPECT_TRUE(contains(sh(kCapped + "labbench report d").err, "more memory than labbench may use"));
+}
+
 TEST_F(Stranger, ABundlesSweepFileGivesThePapersPartsAndDoesNotSayWhere) {
   make_bundle();
   output_of("labbench report labbench.yaml --output theirs && rm -r out && mkdir in && mv b in");

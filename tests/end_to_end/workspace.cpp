@@ -24,7 +24,8 @@ pid_t Workspace::start(const std::string& command) const {
       // Only the tests' own keys and cluster are ever used.
       "unset SSH_AUTH_SOCK; export KUBECONFIG=/dev/null\n"
       // Some fakes are preloaded; and nobody sees the last words of an agent that goes on.
-      "export ASAN_OPTIONS=verify_asan_link_order=0 TSAN_OPTIONS=halt_on_error=1\n" +
+      "export ASAN_OPTIONS=verify_asan_link_order=0 "
+      "TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1\n" +
       command;
   const pid_t pid = fork();
   if (pid != 0) return pid;
