@@ -36,7 +36,8 @@ bool is_fixed(std::string_view key) {
       "shape threads "
       "channels meters agent_linkage weight_format activation_format accumulator_format "
       "output_format metrics absent warnings";
-  return is_among(kKeys, key);
+  static const std::vector<std::string_view> kSplit = split(kKeys, ' ');
+  return std::ranges::find(kSplit, key) != kSplit.end();
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a record's depth is fixed

@@ -17,9 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void write_durably(const fs::path& file, std::string_view text) {
+void write_file(const fs::path& file, std::string_view text, bool syncs) {
   const Descriptor output(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (output.get() < 0 || !write_all(output.get(), text) || fsync(output.get()) != 0) {
+  if (output.get() < 0 || !write_all(output.get(), text) || (syncs && fsync(output.get()) != 0)) {
     throw_errno("cannot write " + file.string());
   }
 }
@@ -81,7 +81,7 @@ fs::path Store::device_folder(const std::string& name) const {
 }
 
 void Store::replace_durably(const fs::path& file, std::string_view text) {
-  write_durably(folder_.own("unfinished"), text);
+  write_file(folder_.own("unfinished"), text, true);
   fs::rename(folder_.own("unfinished"), file);
   sync_folder(file.parent_path());
 }
@@ -128,11 +128,14 @@ void Store::land(std::span<const StoredRecord> records) {
   }
   const fs::path staging = folder_.own("staging");
   fs::create_directory(staging);
+  // For an import, one sync of the whole file system is far quicker.
+  const bool syncs_each = records.size() < 500;
   for (const auto& [record, keep_previous] : records) {
     const auto fate = keep_previous ? ResultsFolder::kReplaces : ResultsFolder::kOverwrites;
-    write_durably(staging / (folder_name(record->spec.id) + std::string(fate)),
-                  print_record(*record));
+    write_file(staging / (folder_name(record->spec.id) + std::string(fate)), print_record(*record),
+               syncs_each);
   }
+  if (!syncs_each && syncfs(lock_.get()) != 0) throw_errno("cannot write " + staging.string());
   sync_folder(staging);
   fs::rename(staging, folder_.own("landing") / device.filename());
   sync_folder(folder_.own("landing"));

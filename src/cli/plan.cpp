@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "agent/protocol/units.h"
 #include "analysis/tables/cells.h"
 #include "analysis/tables/run_rows.h"
@@ -31,19 +33,19 @@ Table table_of(Plan plan) {
   table.rows.reserve(specs.size());
   double seconds = 0;
   std::int64_t heats = 0;
-  for (const PlannedHeat& heat : plan.heats) {
+  for (PlannedHeat& heat : plan.heats) {
     const double heat_s = estimate_heat(plan, heat).seconds;
     seconds += heat_s;
     if (plan.runs[heat.front()].spec.workload == kRoofWorkload) continue;
     ++heats;
     for (const std::size_t run : heat) {
-      RunSpec& spec = plan.runs[run].spec;
-      Fields& row = table.rows.emplace_back(Row{identity_of(spec)}).fields;
+      const PlannedRun taken = std::move(plan.runs[run]);
+      Fields& row = table.rows.emplace_back(Row{identity_of(taken.spec)}).fields;
       row.reserve(row.size() + 2);
       row.set("heat", heats);
       row.set("estimate_s", heat_s / static_cast<double>(heat.size()));
-      spec.parameters = {};
     }
+    heat = PlannedHeat();
   }
   const std::size_t roofs = plan.heats.size() - static_cast<std::size_t>(heats);
   table.notes = {fmt::format(
