@@ -173,7 +173,7 @@ std::string narrow(Table& source, const ReportItem& item, std::span<const Entry>
     if (!entry.record->spec.command) continue;
     for (const MetricRule& rule : entry.record->spec.command->metrics) names.insert(rule.name);
   }
-  const std::string metric = metric_of(item, names);
+  std::string metric = metric_of(item, names);
   // What a table works out itself, such as a speed-up, any of its rows could have had.
   const bool is_of_records = std::ranges::any_of(entries, [&](const Entry& entry) {
     return entry.record->metrics.has(metric) || entry.record->absent.has(metric);

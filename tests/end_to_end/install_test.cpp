@@ -20,7 +20,7 @@ class Installed : public Workspace {
 
   void expect_whole(const std::string& prefix) const {
     for (const char* file :
-         {"libexec/labbench/labbench-agent-" LABBENCH_ARCH "-dynamic",
+         {"libexec/labbench/labbench-agent-aarch64-dynamic",
           "libexec/labbench/labbench-agent-aarch64-static", "include/labbench_candidate.h",
           "share/labbench/examples/candidate/mine.c", "share/labbench/config/quickstart.yaml",
           "share/labbench/schemas/sweep.schema.json", "share/man/man1/labbench.1",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <vector>
 
 #include "agent/protocol/units.h"
 
@@ -10,19 +11,29 @@ namespace {
 
 // One that knows an input by all of its bytes is right, but far too quick the second time.
 void probe_with_repeats(Caller& caller) {
-  constexpr int kPairs = 12;
+  constexpr std::size_t kPairs = 16;
+  kernels::Random random(new_secret(), 0);
   std::int64_t quickest_new_ns = std::numeric_limits<std::int64_t>::max();
-  std::int64_t quickest_repeat_ns = quickest_new_ns;
-  for (int pair = 1; pair <= kPairs; ++pair) {
-    quickest_new_ns = std::min(quickest_new_ns, caller.call_on_new_inputs({.calls = 1}).timed_ns);
-    quickest_repeat_ns = std::min(quickest_repeat_ns, caller.call_again().timed_ns);
-    if (pair > 1 && quickest_new_ns < 3 * quickest_repeat_ns + 2000) return;
+  std::vector<std::int64_t> repeats_ns;
+  const auto is_plausible = [&](std::int64_t repeat_ns) {
+    return quickest_new_ns < 3 * repeat_ns + 2000;
+  };
+  while (repeats_ns.size() < kPairs) {
+    // A busy machine's scheduler can fall into step with a strict alternation.
+    for (auto left = 1 + (repeats_ns.size() < 2 ? 0 : random.below(2)); left > 0; --left)
+      quickest_new_ns = std::min(quickest_new_ns, caller.call_on_new_inputs({.calls = 1}).timed_ns);
+    repeats_ns.push_back(caller.call_again().timed_ns);
+    std::ranges::sort(repeats_ns);
+    if (repeats_ns.size() > 1 && is_plausible(repeats_ns.front())) return;
   }
-  throw RunFailure(Reason::wrong_result,
-                   "it answers an input that it has seen " +
-                       number_text(static_cast<double>(quickest_new_ns) /
-                                   static_cast<double>(quickest_repeat_ns + 1)) +
-                       " times as fast as a new one, so it replays earlier answers");
+  // There, one repeat can also be quick by luck.
+  const std::int64_t median_ns = repeats_ns[kPairs / 2];
+  if (is_plausible(median_ns)) return;
+  throw RunFailure(
+      Reason::wrong_result,
+      "it answers an input that it has seen " +
+          number_text(static_cast<double>(quickest_new_ns) / static_cast<double>(median_ns + 1)) +
+          " times as fast as a new one, so it replays earlier answers");
 }
 
 // One that knows an input by some of its bytes takes a near copy for it.
