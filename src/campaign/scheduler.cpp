@@ -39,7 +39,8 @@ void Scheduler::finished(std::size_t lane) {
   changed_.notify_all();
 }
 
-// Only ever for a smaller task, or one that is running, so someone can always go on.
+// Only ever for a smaller task, one that is running, or a replica that has had fewer, so someone
+// can always go on.
 bool Scheduler::must_wait_for(const Lane& lane, const Lane& other) const {
   const bool in_one_group = lane.group && lane.group == other.group && lane.device != other.device;
   if (other.state == State::starting) {
@@ -47,6 +48,7 @@ bool Scheduler::must_wait_for(const Lane& lane, const Lane& other) const {
   }
   const bool on_one_machine = !lane.machine_id.empty() && lane.machine_id == other.machine_id;
   if (other.state == State::away || !(in_one_group || on_one_machine)) return false;
+  if (other.device == lane.device && other.tasks_taken < lane.tasks_taken) return true;
   const std::set<Task>& theirs = waiting_[other.device];
   return other.task || (!theirs.empty() && *theirs.begin() < *waiting_[lane.device].begin());
 }
@@ -72,6 +74,7 @@ std::optional<Task> Scheduler::next(std::size_t lane, const Tick& tick) {
     lock.lock();
   }
   if (!tasks.empty()) own.task = std::move(tasks.extract(tasks.begin()).value());
+  ++own.tasks_taken;
   return own.task;
 }
 

@@ -62,6 +62,7 @@ class Scheduler {
     std::string machine_id;
     State state = State::starting;
     std::optional<Task> task;
+    std::size_t tasks_taken = 0;
   };
 
   [[nodiscard]] bool must_wait_for(const Lane& lane, const Lane& other) const;

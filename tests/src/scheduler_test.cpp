@@ -91,6 +91,18 @@ TEST_F(Scheduling, ReplicasOnOtherNodesShareTheTasksAndCoverForEachOther) {
   EXPECT_EQ(ask(second), "a");
 }
 
+TEST_F(Scheduling, ReplicasOnOneNodeTakeTurns) {
+  const auto first = add({}, "one", "abc");
+  const auto second = scheduler.add_lane(0, {});
+  scheduler.connected(second, "one");
+  EXPECT_EQ(ask(first), "a");
+  scheduler.finished(first);
+  EXPECT_EQ(ask(first), "wait");
+  EXPECT_EQ(ask(second), "b");
+  scheduler.finished(second);
+  EXPECT_EQ(ask(first), "c");
+}
+
 TEST(Backoff, GivesUpSoonOnWhatNeverConnectedAndProbesWhatWasLost) {
   const Backoff never{false, 600};
   EXPECT_EQ(never.wait_s(1, false, 0), 0.25);
